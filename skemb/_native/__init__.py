@@ -1,0 +1,1 @@
+"""What the kernels stand on: compiler options, SIMD, random numbers and threads."""

@@ -1,0 +1,56 @@
+"""The decorators that compile every numba function of the package."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+from numba import config, njit
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Not "nnan" or "ninf": top-k starts from -inf, and a diverged model must stay visibly diverged.
+_FASTMATH = {"contract", "reassoc", "nsz", "arcp"}
+
+
+def _sources_digest() -> str:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    compiled = b"".join(text for text in sources if b"_native.jit" in text or b"numba" in text)
+    return hashlib.sha256(compiled + repr(config.BOUNDSCHECK).encode()).hexdigest()[:10]
+
+
+# numba only watches a kernel's own file, so its cache would miss a change in an imported helper.
+_DIGEST = _sources_digest()
+
+
+def kernel(function: Any, variant: object = "") -> Callable[..., Any]:
+    """Compile a function that Python calls: lazily, without the GIL, and cached on disk."""
+    named = FunctionType(function.__code__, function.__globals__, argdefs=function.__defaults__)
+    named.__qualname__ = f"{function.__name__}{variant}_{_DIGEST}"  # names the cache file
+    try:
+        return njit(cache=True, fastmath=_FASTMATH, **_OPTIONS)(named)
+    except RuntimeError:  # no writable folder: compile in each process
+        return njit(fastmath=_FASTMATH, **_OPTIONS)(named)
+
+
+def kernel_family(function: Any) -> Callable[[int], Callable[..., Any]]:
+    """A kernel that is compiled once for each value of a small integer.
+
+    Each variant has a cache file of its own. Processes that add different signatures to one
+    file at the same moment, as a grid search would, can overwrite each other's code.
+    """
+    return cache(lambda variant: kernel(function, variant))
+
+
+def inlined(function: Any) -> Callable[..., Any]:
+    """Compile a helper that only kernels call."""
+    return njit(forceinline=True, no_cpython_wrapper=True, fastmath=_FASTMATH, **_OPTIONS)(function)
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A view that cannot be written to."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,62 @@
+"""Random numbers for kernels, as a pure function of a seed and a position."""
+
+import numpy as np
+
+from skemb._native.jit import inlined, kernel
+
+_HALF = np.uint64(32)
+_LOW_HALF = np.uint64(0xFFFFFFFF)
+
+
+@inlined
+def random_bits(seed: int, position: int) -> np.uint64:
+    """Number `position` of the SplitMix64 sequence that starts at `seed`."""
+    bits = np.uint64(seed) + np.uint64(position + 1) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inlined
+def below(bits: np.uint64, bound: int) -> np.int64:
+    """A uniform integer in range(bound), from the high half of `bits`."""
+    return np.int64(((bits >> _HALF) * np.uint64(bound)) >> _HALF)
+
+
+@inlined
+def happens(bits: np.uint64, chance: np.uint32) -> np.bool_:
+    """True with a probability that `as_chances` has encoded, from the low half of `bits`."""
+    return (bits & _LOW_HALF) < chance
+
+
+def as_chances(probabilities: np.ndarray) -> np.ndarray:
+    return (np.minimum(probabilities, 1.0) * (2**32 - 1)).astype(np.uint32)
+
+
+def alias_table(weights: np.ndarray) -> np.ndarray:
+    """Rows of (chance, alias, index), from which `draw` picks in proportion to the weights."""
+    shares = weights / weights.mean()
+    aliases = _pair_up(shares, np.argsort(shares >= 1, kind="stable"))
+    return np.column_stack([as_chances(shares), aliases, np.arange(len(shares), dtype=np.uint32)])
+
+
+@kernel
+def _pair_up(shares: np.ndarray, small_first: np.ndarray) -> np.ndarray:
+    """Fill each share below 1 from a larger one, which in turn is filled once it falls below 1."""
+    aliases = np.empty(len(shares), np.uint32)
+    donor = 0
+    for position, index in enumerate(small_first):
+        while donor < len(shares) and (donor <= position or shares[small_first[donor]] < 1):
+            donor += 1
+        aliases[index] = index
+        if shares[index] < 1 and donor < len(shares):
+            aliases[index] = small_first[donor]
+            shares[small_first[donor]] -= 1 - shares[index]
+    return aliases
+
+
+@inlined
+def draw(table: np.ndarray, bits: np.uint64) -> np.int64:
+    index = below(bits, len(table))
+    # As a choice between two values this would become a branch, and mispredict.
+    return table[np.uint64(index), np.uint64(1 + happens(bits, table[np.uint64(index), 0]))]

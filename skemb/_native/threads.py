@@ -1,0 +1,58 @@
+"""The thread pool. numba's own breaks under fork, concurrent callers and joblib workers."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import TypeVar
+
+from joblib import cpu_count
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """scikit-learn's convention: None is one thread, -1 every core, -2 all but one."""
+    if n_jobs is None:
+        return 1
+    return n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs)
+
+
+def run_jobs(
+    work: Callable[[Job], Result],
+    jobs: Iterable[Job],
+    n_jobs: int | None,
+    collect: Callable[[Result], object] = lambda result: None,
+) -> None:
+    """Run `work` on each job in threads, and hand the results to `collect` in order.
+
+    `jobs` and `collect` run in the calling thread, and only a few jobs are read ahead. On an
+    error or Ctrl-C the jobs in progress finish, and no thread outlives the call.
+    """
+    pending: Iterator[Job] = iter(jobs)
+    head = list(islice(pending, 2))
+    n_threads = thread_count(n_jobs) if len(head) > 1 else 1
+    if n_threads == 1:
+        for job in chain(head, pending):
+            collect(work(job))
+        return
+    pool = ThreadPoolExecutor(n_threads, thread_name_prefix="skemb")
+    running: deque[Future[Result]] = deque()
+    try:
+        for job in chain(head, pending):
+            running.append(pool.submit(work, job))
+            if len(running) > 3 * n_threads:
+                collect(running.popleft().result())
+        while running:
+            collect(running.popleft().result())
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def map_jobs(
+    work: Callable[[Job], Result], jobs: Iterable[Job], n_jobs: int | None
+) -> list[Result]:
+    results: list[Result] = []
+    run_jobs(work, jobs, n_jobs, results.append)
+    return results

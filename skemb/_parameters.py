@@ -1,0 +1,96 @@
+"""What each constructor parameter may be. A name means the same on every estimator."""
+
+import math
+from collections.abc import Callable, Collection, Iterable
+from numbers import Integral, Real
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+Auto = Literal["auto"]
+Seed = int | np.random.RandomState | None
+Split = Callable[[str], Iterable[str]]
+StopWords = Literal["english"] | Collection[str] | None
+TermFrequency = Literal["raw", "log", "binary"]
+Norm = Literal["l2", "l1"] | None
+
+
+class InputError(ValueError, TypeError):
+    """A parameter or a document that cannot be used, whether for its type or its value."""
+
+
+class Rule(NamedTuple):
+    description: str
+    accepts: Callable[[Any], bool]
+
+    def __or__(self, other: "Rule") -> "Rule":
+        return Rule(
+            f"{self.description} or {other.description}",
+            lambda value: self.accepts(value) or other.accepts(value),
+        )
+
+    def check(self, owner: str, name: str, value: Any) -> None:
+        if not self.accepts(value):
+            raise InputError(f"{owner}: {name} must be {self.description}, not {value!r:.80}.")
+
+
+def is_integer(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def integer(low: int, high: float = math.inf) -> Rule:
+    bounds = f"of {low} or more" if high == math.inf else f"from {low} to {high:,}"
+    return Rule(f"an integer {bounds}", lambda value: is_integer(value) and low <= value <= high)
+
+
+def number(low: float, high: float = math.inf) -> Rule:
+    bounds = f"of {low} or more" if high == math.inf else f"from {low} to {high}"
+    return Rule(f"a number {bounds}", lambda value: is_number(value) and low <= value <= high)
+
+
+def one_of(*choices: str | None) -> Rule:
+    return Rule(
+        " or ".join(map(repr, choices)),
+        lambda value: isinstance(value, str | None) and value in choices,
+    )
+
+
+def _is_word_list(value: Any) -> bool:
+    is_list = isinstance(value, Collection) and not isinstance(value, str | bytes)
+    return is_list and all(isinstance(word, str) for word in value)
+
+
+NONE = one_of(None)
+AUTO = one_of("auto")
+BOOLEAN = Rule("True or False", lambda value: isinstance(value, bool | np.bool_))
+POSITIVE = Rule("a number above 0", lambda value: is_number(value) and value > 0)
+WORDS = Rule("a list of words", _is_word_list)
+
+RULES = {
+    "tokenizer": NONE | Rule("a function from a string to its tokens", callable),
+    "lowercase": BOOLEAN,
+    "strip_accents": BOOLEAN,
+    "stop_words": one_of(None, "english") | WORDS,
+    "min_count": AUTO | integer(1),
+    "max_features": NONE | integer(1),
+    "n_components": integer(1, 65_536),
+    "n_jobs": NONE
+    | Rule("an integer other than 0", lambda value: is_integer(value) and value != 0),
+    "random_state": NONE
+    | integer(0, 2**32 - 1)
+    | Rule("a numpy RandomState", lambda value: isinstance(value, np.random.RandomState)),
+    "verbose": BOOLEAN | integer(0),
+    "window": integer(1, 100_000),
+    "negative": integer(1, 1000),
+    "subsample": one_of("auto", None) | POSITIVE,
+    "epochs": AUTO | integer(1, 1_000_000),
+    "learning_rate": POSITIVE,
+    "tf": one_of("raw", "log", "binary"),
+    "weighting": one_of("uniform", "idf", "sif"),
+    "center": BOOLEAN,
+    "norm": one_of("l1", "l2", None),
+}

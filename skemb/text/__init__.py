@@ -1,0 +1,1 @@
+"""From documents to tokens, a vocabulary and an encoded corpus."""

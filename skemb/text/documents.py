@@ -1,0 +1,83 @@
+"""Accept documents in the forms that users bring, and refuse what is not text."""
+
+from collections.abc import Iterable, Iterator, Mapping, Set
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from skemb._parameters import InputError
+
+Document = str | list[str] | tuple[str, ...]
+Documents = Iterable[Any]
+
+_TABLE_BLOCK = 4096  # rows of a table that exist as Python strings at a time
+_WHAT_TO_PASS = "Pass a list or a column of documents, each a string or a list of tokens"
+
+
+def iterate_documents(X: Documents) -> Iterator[Any]:
+    """The rows of `X`, read once. Pass each one that is not a string through `as_document`."""
+    if type(X) is list:
+        return iter(X)
+    if isinstance(X, str):
+        raise InputError(f"X is a single string. {_WHAT_TO_PASS}: [text] for one document.")
+    if isinstance(X, bytes | bytearray):
+        raise InputError(f"X is bytes. {_WHAT_TO_PASS}: [data.decode()] for one document.")
+    if isinstance(X, Mapping):
+        raise InputError(f"X is a mapping. {_WHAT_TO_PASS}, such as list(X.values()).")
+    if isinstance(X, set | frozenset):
+        raise InputError(f"X is a set, whose rows have no order. {_WHAT_TO_PASS}: sorted(X).")
+    if sparse.issparse(X):
+        raise InputError(f"X is a sparse matrix, not text. {_WHAT_TO_PASS}.")
+    if hasattr(X, "__array__"):
+        return _table_rows(X)
+    try:
+        return iter(X)
+    except TypeError:
+        raise InputError(f"X is of type {type(X).__name__}. {_WHAT_TO_PASS}.") from None
+
+
+def _table_rows(table: Any) -> Iterator[Any]:
+    shape = table.shape if hasattr(table, "shape") else (len(table),)
+    if len(shape) not in (1, 2) or shape[1:] not in ((), (1,)):
+        raise InputError(
+            f"X has shape {shape}, not one column of text. {_WHAT_TO_PASS}, such as df['text']."
+        )
+    rows = getattr(table, "iloc", table)
+    blocks = (np.asarray(rows[i : i + _TABLE_BLOCK]) for i in range(0, shape[0], _TABLE_BLOCK))
+    return chain.from_iterable(
+        (block[:, 0] if len(shape) == 2 else block).tolist() for block in blocks
+    )
+
+
+def as_document(value: Any, row: int) -> Document:
+    if isinstance(value, str | list | tuple):
+        return value
+    if isinstance(value, np.ndarray) and value.ndim == 1:
+        return value.tolist()
+    if _is_missing(value):
+        raise InputError(
+            f'Row {row} is missing ({value!r}). Drop such rows, or use .fillna("") to make them '
+            "empty documents."
+        )
+    if isinstance(value, bytes | bytearray):
+        raise InputError(
+            f"Row {row} is bytes, not a string. Decode it, or open the file in text mode."
+        )
+    if isinstance(value, Iterable) and not isinstance(value, Mapping | Set):
+        return list(value)
+    raise InputError(f"Row {row} is of type {type(value).__name__}, not text. {_WHAT_TO_PASS}.")
+
+
+def _is_missing(value: Any) -> bool:
+    is_nan = isinstance(value, float | np.floating) and value != value
+    return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")
+
+
+def bad_token_error(tokens: Iterable[Any], row: int) -> InputError:
+    token = next(token for token in tokens if not isinstance(token, str))
+    return InputError(
+        f"Row {row} holds the token {token!r:.40} of type {type(token).__name__}. Every token "
+        "must be a string: convert it with str(), or drop it."
+    )

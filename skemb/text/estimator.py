@@ -1,0 +1,131 @@
+"""What every skemb estimator has in common."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+
+from skemb._parameters import RULES, Rule
+from skemb.text.documents import Documents
+from skemb.text.tokenizer import Tokenizer
+
+
+class TextEstimator(BaseEstimator):
+    """Checks parameters, declares text input, and makes a fit all or nothing."""
+
+    _rules: ClassVar[Mapping[str, Rule]] = {}  # where a class differs from the shared rules
+
+    tokenizer: Any
+    lowercase: Any
+    strip_accents: bool
+    stop_words: Any
+    n_jobs: int | None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return any(name[-1] == "_" for name in reversed(vars(self)))
+
+    def _require_fit(self) -> None:
+        # check_is_fitted builds the tags, which takes longer than a short document does.
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.tokenizer, self.lowercase, self.strip_accents, self.stop_words)
+
+    @contextmanager
+    def _fitting(self, keep_state: bool = False) -> Iterator[None]:
+        """After an error or Ctrl-C inside this block, the estimator is as it was before."""
+        rules = {**RULES, **self._rules}
+        for name, value in self.get_params(deep=False).items():
+            if name in rules:  # a user's subclass may add parameters
+                rules[name].check(type(self).__name__, name, value)
+        before = vars(self).copy()
+        try:
+            if not keep_state:
+                for name in before:
+                    if name.endswith("_"):
+                        delattr(self, name)
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+
+class TextTransformer(TransformerMixin, TextEstimator):
+    """Documents in, one row per document out.
+
+    `_fit` returns the training documents as `_encode` would give them, so that `fit_transform`
+    reads its input once and still equals `fit` and then `transform`.
+    """
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def fit(self, X: Documents, y: Any = None) -> Self:
+        """Learn from documents.
+
+        Parameters
+        ----------
+        X : iterable of str or of lists of str
+            The documents, read once. A one-column table works too.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        with self._fitting():
+            self._fit(X)
+        return self
+
+    def fit_transform(self, X: Documents, y: Any = None) -> Any:
+        """The same as ``fit(X).transform(X)``, but `X` is read once."""
+        with self._fitting():
+            return self._transform(self._fit(X))
+
+    def transform(self, X: Documents) -> Any:
+        """Turn each document into one float32 row.
+
+        Parameters
+        ----------
+        X : iterable of str or of lists of str
+            The documents, read once. A one-column table works too.
+
+        Returns
+        -------
+        ndarray or CSR matrix of shape (n_documents, n_features_out)
+        """
+        self._require_fit()
+        return self._transform(self._encode(X))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The name of each output column. `input_features` is ignored."""
+        self._require_fit()
+        return np.array(self._feature_names(), dtype=object)
+
+    def _numbered_names(self, n_features: int) -> list[str]:
+        return [f"{type(self).__name__.lower()}{i}" for i in range(n_features)]
+
+    def _fit(self, X: Documents) -> Any:
+        raise NotImplementedError
+
+    def _encode(self, X: Documents) -> Any:
+        raise NotImplementedError
+
+    def _transform(self, encoded: Any) -> Any:
+        raise NotImplementedError
+
+    def _feature_names(self) -> Any:
+        raise NotImplementedError

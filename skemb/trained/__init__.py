@@ -1,0 +1,1 @@
+"""Models that learn vectors by gradient descent."""

@@ -1,0 +1,75 @@
+"""Private copies of the commonest words' rows, one set for each thread.
+
+Threads that write to the same rows all the time spend it passing cache lines around: between
+the dies of one processor, two threads were slower than one. Rarer rows stay shared.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from skemb._native.jit import kernel
+from skemb._native.simd import LANES, fma, load, store
+
+MAX_HOT_ROWS = 2048
+_SETTLING_SPEED = 0.25  # per unit of learning rate; found on the word-vector benchmark
+
+
+def merge_shares(expected_steps: np.ndarray, n_workers: int) -> np.ndarray:
+    """How much of each worker's change to a row to keep.
+
+    `expected_steps` is the row's updates between two merges, each weighed by its learning rate.
+    A rarely updated row keeps every change. A busy one settles in each copy alone, so the sum
+    of the changes would overshoot, and their mean is right.
+    """
+    settled = np.maximum(_SETTLING_SPEED * expected_steps, 1e-9)
+    return (np.expm1(-n_workers * settled) / (n_workers * np.expm1(-settled))).astype(np.float32)
+
+
+class Replicas:
+    """The copies live in spare rows at the end of each matrix, so kernels need not know of them."""
+
+    def __init__(self, matrices: list[np.ndarray], n_hot: int, n_threads: int) -> None:
+        self._matrices, self._n_hot, self._n_threads = matrices, n_hot, n_threads
+        self._first_spare = len(matrices[0]) - n_hot * n_threads
+        self._free, self._lock = list(range(n_threads)), threading.Lock()
+        self._merged = [[matrix[:n_hot].copy() for matrix in matrices] for _ in self._free]
+        for matrix in matrices:
+            matrix[self._first_spare :] = np.tile(matrix[:n_hot], (n_threads, 1))
+
+    @contextmanager
+    def redirect(self, row_arrays: list[np.ndarray], expected_steps: np.ndarray) -> Iterator[None]:
+        """Point the hot rows in `row_arrays` at a private copy, and merge it afterwards."""
+        if not self._n_hot:
+            yield
+            return
+        copy = self._free.pop()
+        first = self._first_spare + copy * self._n_hot
+        try:
+            for rows in row_arrays:
+                _redirect(rows.ravel(), self._n_hot, first)
+            yield
+            shares = merge_shares(expected_steps, self._n_threads)
+            with self._lock:
+                for matrix, merged in zip(self._matrices, self._merged[copy], strict=True):
+                    _merge(matrix, first, merged, shares)
+        finally:
+            self._free.append(copy)
+
+
+@kernel
+def _redirect(rows: np.ndarray, n_hot: int, first: int) -> None:
+    for i in range(len(rows)):
+        rows[i] += first if rows[i] < n_hot else 0
+
+
+@kernel
+def _merge(matrix: np.ndarray, first: int, merged: np.ndarray, shares: np.ndarray) -> None:
+    for row in range(len(merged)):
+        for column in range(0, matrix.shape[1], LANES):
+            change = load(matrix, first + row, column) - load(merged, row, column)
+            vector = fma(change, shares[row], load(matrix, row, column))
+            store(matrix, (row, first + row), column, vector)
+            store(merged, row, column, vector)

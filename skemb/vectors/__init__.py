@@ -1,0 +1,1 @@
+"""Word vectors, nearest neighbours, and pooling words into documents."""

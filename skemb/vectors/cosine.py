@@ -1,0 +1,38 @@
+"""Nearest rows of a matrix by cosine, without a normalised copy of it."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from skemb.vectors.top_k import SearchResult, best_first, empty_heaps, offer_rows
+
+_QUERY_BLOCK = 512
+_BLOCK_SCORES = 1 << 19
+
+
+def inverse_norms(matrix: Any) -> np.ndarray:
+    """One over each row's length, and 0 for a zero row, so that its cosines are 0."""
+    if sparse.issparse(matrix):
+        squares = np.asarray(matrix.multiply(matrix).sum(axis=1, dtype=np.float64)).ravel()
+    else:
+        squares = np.einsum("ij,ij->i", matrix, matrix)
+    norms = np.sqrt(squares, dtype=np.float32)
+    return np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)
+
+
+def unit_rows(matrix: np.ndarray) -> np.ndarray:
+    return matrix * inverse_norms(matrix)[:, None]
+
+
+def nearest_rows(queries: np.ndarray, matrix: Any, scales: np.ndarray, k: int) -> SearchResult:
+    """The `k` rows nearest to each query. `scales` is ``inverse_norms(matrix)``."""
+    heaps = empty_heaps(len(queries), k, len(scales))
+    for first in range(0, len(queries), _QUERY_BLOCK):
+        block = unit_rows(queries[first : first + _QUERY_BLOCK])
+        step = _BLOCK_SCORES // len(block)
+        for start in range(0, len(scales), step):
+            scores = np.ascontiguousarray(block @ matrix[start : start + step].T)
+            scores *= scales[start : start + step]
+            offer_rows(heaps[first : first + _QUERY_BLOCK], scores, start)
+    return best_first(heaps)

@@ -1,0 +1,90 @@
+"""Kernels that build document vectors row by row, so that none depends on its batch."""
+
+import math
+
+import numpy as np
+
+from skemb._native.jit import inlined, kernel, read_only
+from skemb._native.simd import LANES, Tile, fma, load, prefetch_to_read, store, zeros
+from skemb.text.term_weights import Rows
+
+NO_VECTOR = read_only(np.empty(0, np.float32))
+_AHEAD = np.uint64(12)
+_NORM_POWERS = {None: 0, "l1": 1, "l2": 2}
+
+
+def multiply(weights: Rows, matrix: np.ndarray, out: np.ndarray) -> None:
+    """out = weights @ matrix."""
+    _multiply(*weights, read_only(matrix), out)
+
+
+def finish_rows(
+    rows: np.ndarray, weights: Rows, direction: np.ndarray, mean: np.ndarray, norm: str | None
+) -> None:
+    """Remove a unit direction, subtract a mean and normalise, in place.
+
+    Either vector may be empty. The row of a document without weights stays zero.
+    """
+    _finish_rows(rows, weights.offsets, read_only(direction), read_only(mean), _NORM_POWERS[norm])
+
+
+@kernel
+def _multiply(
+    weights: np.ndarray, terms: np.ndarray, offsets: np.ndarray, matrix: np.ndarray, out: np.ndarray
+) -> None:
+    width = out.shape[1]
+    for row in range(len(out)):
+        entries = range(np.uint64(offsets[row]), np.uint64(offsets[row + 1]))
+        for column in range(width if width < LANES else 0):  # too narrow for one vector
+            total = np.float32(0)
+            for entry in entries:
+                total += weights[entry] * matrix[terms[entry], column]
+            out[row, column] = total
+        for first in range(0, 0 if width < LANES else width, 8 * LANES):
+            columns = _eight_vectors(first, width - LANES)
+            totals = zeros(columns)
+            for entry in entries:
+                prefetch_to_read(
+                    matrix, terms[min(entry + _AHEAD, np.uint64(len(terms) - 1))], columns
+                )
+                totals = fma(weights[entry], load(matrix, terms[entry], columns), totals)
+            store(out, row, columns, totals)
+
+
+@inlined
+def _eight_vectors(first: int, last: int) -> Tile:
+    """Columns of vectors that overlap at the end of a row, so that it needs no padding."""
+    return (
+        min(first, last),
+        min(first + LANES, last),
+        min(first + 2 * LANES, last),
+        min(first + 3 * LANES, last),
+        min(first + 4 * LANES, last),
+        min(first + 5 * LANES, last),
+        min(first + 6 * LANES, last),
+        min(first + 7 * LANES, last),
+    )
+
+
+@kernel
+def _finish_rows(
+    rows: np.ndarray, offsets: np.ndarray, direction: np.ndarray, mean: np.ndarray, power: int
+) -> None:
+    for row in range(len(rows)):
+        if offsets[row] == offsets[row + 1]:
+            continue
+        along = size = 0.0
+        for i in range(len(direction)):
+            along += rows[row, i] * direction[i]
+        for i in range(len(direction)):
+            rows[row, i] -= along * direction[i]
+        for i in range(len(mean)):
+            rows[row, i] -= mean[i]
+        if power:
+            for i in range(rows.shape[1]):
+                value = np.float64(rows[row, i])
+                size += value * value if power == 2 else abs(value)
+        if size > 0:
+            scale = 1 / (math.sqrt(size) if power == 2 else size)
+            for i in range(rows.shape[1]):
+                rows[row, i] *= scale

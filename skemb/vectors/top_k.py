@@ -1,0 +1,89 @@
+"""The k best scores of a row, with ties going to the lower position.
+
+A score and its position are packed into one integer *key* that sorts the same way. A row's best
+keys form a heap with the worst of them first.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skemb._native.jit import inlined, kernel
+from skemb._parameters import integer
+
+_POSITIONS = 0xFFFFFFFF
+_MAGNITUDE = 0x7FFFFFFF
+_EMPTY = -0x7F800000 << 32  # the key of -inf at the last position
+_SCAN_BLOCK = 64
+
+
+class SearchResult(NamedTuple):
+    """The best matches of each query, best first; both have shape (n_queries, k)."""
+
+    scores: np.ndarray
+    indices: np.ndarray
+
+
+def empty_heaps(n_queries: int, k: int, n_candidates: int) -> np.ndarray:
+    integer(1).check("search", "k", k)
+    return np.full((n_queries, min(k, n_candidates)), _EMPTY, np.int64)
+
+
+def best_first(heaps: np.ndarray) -> SearchResult:
+    heaps.sort(axis=1)
+    return SearchResult(*_unpack_reversed(heaps))
+
+
+@inlined
+def score_of(key: int) -> np.float32:
+    rank = key >> 32
+    return np.uint32(rank if rank >= 0 else -rank | (_MAGNITUDE + 1)).view(np.float32)
+
+
+@inlined
+def offer(heap: np.ndarray, score: np.float32, position: int) -> np.float32:
+    """Keep a candidate if it beats the worst one. Returns the worst score that is now kept."""
+    bits = np.int64(np.float32(score).view(np.int32))
+    key = ((bits if bits >= 0 else -(bits & _MAGNITUDE)) << 32) | (_POSITIONS - position)
+    if key > heap[0]:
+        parent, child = 0, 1
+        while child < len(heap):
+            child += child + 1 < len(heap) and heap[child + 1] < heap[child]
+            if heap[child] >= key:
+                break
+            heap[parent] = heap[child]
+            parent, child = child, 2 * child + 1
+        heap[parent] = key
+    return score_of(heap[0])
+
+
+@inlined
+def offer_row(heap: np.ndarray, scores: np.ndarray, first_position: int) -> None:
+    """Offer consecutive candidates, which must lie after all that the heap has seen."""
+    worst = score_of(heap[0])
+    for start in range(0, len(scores), _SCAN_BLOCK):
+        stop = min(start + _SCAN_BLOCK, len(scores))
+        n_better = np.int32(0)
+        for i in range(np.uint64(start), np.uint64(stop)):  # vectorised, and nearly always 0
+            n_better = np.int32(n_better + np.int32(scores[i] > worst))
+        if n_better:
+            for i in range(start, stop):
+                if scores[i] > worst:
+                    worst = offer(heap, scores[i], first_position + i)
+
+
+@kernel
+def offer_rows(heaps: np.ndarray, scores: np.ndarray, first_position: int) -> None:
+    for row in range(len(heaps)):
+        offer_row(heaps[row], scores[row], first_position)
+
+
+@kernel
+def _unpack_reversed(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    scores, positions = np.empty(keys.shape, np.float32), np.empty(keys.shape, np.int64)
+    for row in range(keys.shape[0]):
+        for column in range(keys.shape[1]):
+            key = keys[row, keys.shape[1] - 1 - column]
+            scores[row, column] = score_of(key)
+            positions[row, column] = _POSITIONS - (key & _POSITIONS)
+    return scores, positions

@@ -1,0 +1,390 @@
+"""What every estimator must do. Each check takes a new, unfitted one.
+
+scikit-learn's `check_estimator` skips nearly everything for text input, so it is no substitute.
+"""
+
+import copy
+import inspect
+import io
+import pickle
+import pickletools
+import tempfile
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.base import clone, is_classifier
+from sklearn.cluster import KMeans
+from sklearn.compose import ColumnTransformer
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import FeatureUnion, make_pipeline
+from sklearn.svm import LinearSVC
+from sklearn.utils import estimator_checks, get_tags
+
+import skemb
+from tests.corpora import TOY, topical, zipfian
+
+TEXTS, LABELS = topical()
+CHECKS = []
+
+
+def check(function):
+    CHECKS.append(function)
+    return function
+
+
+def matrix_check(function):
+    """A check for the transformers that give a matrix."""
+    function.needs_matrix = True
+    return check(function)
+
+
+def applies(function, estimator):
+    return not getattr(function, "needs_matrix", False) or hasattr(
+        estimator, "get_feature_names_out"
+    )
+
+
+def fit(estimator, X=TEXTS, n_rows=120):
+    return estimator.fit(X, np.resize(LABELS, n_rows))
+
+
+def output(estimator, X):
+    return dense(estimator.predict_proba(X) if is_classifier(estimator) else estimator.transform(X))
+
+
+def dense(rows):
+    if isinstance(rows, list):
+        return np.array([" ".join(tokens) for tokens in rows], dtype=object)
+    return rows.toarray() if sparse.issparse(rows) else rows
+
+
+def assert_same(actual, expected, tolerance=0.0):
+    assert actual.shape == expected.shape
+    if tolerance and actual.dtype != object:
+        assert_allclose(actual, expected, atol=tolerance, rtol=tolerance)
+    else:
+        assert_array_equal(actual, expected)
+
+
+def text_parameter(estimator, name):
+    """The path of the parameter that takes effect, which may be a wrapped estimator's."""
+    paths = [path for path in estimator.get_params() if path.split("__")[-1] == name]
+    is_frozen = type(getattr(estimator, "word_model", None)).__name__ == "FrozenEstimator"
+    return None if is_frozen or not paths else max(paths, key=len)
+
+
+@check
+def scikit_learn_checks_without_data(estimator):
+    for name in [
+        "check_no_attributes_set_in_init",
+        "check_get_params_invariance",
+        "check_set_params",
+        "check_estimator_repr",
+        "check_estimator_cloneable",
+        "check_estimator_tags_renamed",
+        "check_valid_tag_types",
+        "check_mixin_order",
+        "check_do_not_raise_errors_in_init_or_set_params",
+        "check_parameters_default_constructible",
+    ]:
+        getattr(estimator_checks, name)(type(estimator).__name__, clone(estimator))
+    assert get_tags(estimator).input_tags.string
+
+
+@check
+def parameters_are_keyword_only_and_documented(estimator):
+    for position, (name, parameter) in enumerate(
+        inspect.signature(type(estimator)).parameters.items()
+    ):
+        wraps_model = position == 0 and name in ("word_model", "vectorizer", "model")
+        assert wraps_model or parameter.kind is parameter.KEYWORD_ONLY
+        assert name in type(estimator).__doc__
+
+
+@check
+def fit_returns_self_and_keeps_the_parameters(estimator):
+    before = joblib.hash(estimator.get_params())
+    assert fit(estimator) is estimator
+    assert joblib.hash(estimator.get_params()) == before
+
+
+@check
+def use_before_fit_is_refused(estimator):
+    with pytest.raises(NotFittedError):
+        output(estimator, TOY)
+    with pytest.raises(NotFittedError):
+        output(clone(fit(estimator)), TOY)
+
+
+@check
+def refit_forgets_the_first_fit(estimator):
+    expected = output(fit(clone(estimator)), TEXTS)
+    other = [text + " extra words" for text in topical(60, seed=1)[0]]
+    assert_same(output(fit(fit(estimator, other, 60)), TEXTS), expected)
+
+
+def input_forms(texts):
+    yield from (iter(texts), map(str, texts), tuple(texts), io.StringIO("\n".join(texts)))
+    shuffled = np.random.default_rng(0).permutation(len(texts))
+    yield from (pd.Series(texts, index=shuffled), pd.Series(texts, dtype="string[pyarrow]"))
+    yield from (pd.Series(texts, dtype="category"), pd.DataFrame({"text": texts}, index=shuffled))
+    yield from (np.array(texts), np.array(texts, dtype=object)[:, None])
+    yield from (pl.Series(texts), pl.DataFrame({"text": texts}))
+    yield from (
+        pa.array(texts),
+        pa.chunked_array([texts[:5], texts[5:]]),
+        pa.table({"text": texts}),
+    )
+    tokens = [text.split() for text in texts]
+    yield from (tokens, map(tuple, tokens), pd.Series(tokens), pl.Series(tokens), pa.array(tokens))
+    yield [tokens[i] if i % 2 else texts[i] for i in range(len(texts))]
+
+
+@check
+def every_input_form_gives_the_same_result(estimator):
+    expected = output(fit(estimator), TEXTS)
+    for X in input_forms(TEXTS):
+        assert_same(output(estimator, X), expected)
+    for X in input_forms(TEXTS):
+        assert_same(output(fit(clone(estimator), X), TEXTS), expected)
+
+
+@check
+def fit_transform_reads_once_and_equals_transform(estimator):
+    if not is_classifier(estimator):
+        together = dense(clone(estimator).fit_transform(iter(TEXTS)))
+        assert_same(together, output(fit(estimator), TEXTS), 1e-6)
+
+
+@check
+def what_is_not_documents_is_refused(estimator):
+    fitted = fit(clone(estimator))
+    two_columns = pd.DataFrame({"a": TOY, "b": TOY})
+    tables = [two_columns, np.ones((3, 2)), np.ones((3, 1)), sparse.eye(3).tocsr()]
+    others = ["one text", b"bytes", {"a": "b"}, set(TOY), [b"a b"], [1, 2], 5, None, Path("a.txt")]
+    for X in tables + others:
+        with pytest.raises(ValueError, match=r"Pass a list|Decode"):
+            fit(estimator, X, 3)
+        with pytest.raises(ValueError, match=r"Pass a list|Decode"):
+            output(fitted, X)
+    with pytest.raises(ValueError, match="Row 1 holds the token 7"):
+        output(fitted, [["a"], ["b", 7]])
+
+
+@check
+def missing_documents_are_named(estimator):
+    fitted = fit(clone(estimator))
+    lists = [["the cat", missing] for missing in (None, np.nan, pd.NA)]
+    for X in [*lists, pd.Series(lists[0], dtype="string"), pl.Series(lists[0]), pa.array(lists[0])]:
+        with pytest.raises(ValueError, match=r'Row 1 .*fillna\(""\)'):
+            fit(estimator, X, 2)
+        with pytest.raises(ValueError, match=r'Row 1 .*fillna\(""\)'):
+            output(fitted, X)
+
+
+@check
+def nothing_to_learn_from_is_refused(estimator):
+    with pytest.raises(ValueError, match="no documents"):
+        fit(estimator, [], 0)
+    with pytest.raises(ValueError, match="vocabulary is empty"):
+        fit(estimator, ["", " ", ""], 3)
+
+
+@check
+def bad_parameters_are_named_at_fit(estimator):
+    for name, default in estimator.get_params(deep=False).items():
+        wrong = [object(), float("nan")]
+        if type(default) in (int, float):
+            wrong += [True, "3"] + [-2] * (name != "n_jobs")
+        for value in wrong + [0] * (name in ("epochs", "window", "n_components", "n_jobs")):
+            with pytest.raises(ValueError, match=f"{name} must be"):
+                fit(clone(estimator).set_params(**{name: value}))
+
+
+@check
+def thresholds_that_leave_no_word_are_named(estimator):
+    for name in ("min_count", "min_df"):
+        if path := text_parameter(estimator, name):
+            with pytest.raises(ValueError, match=rf"{name}=100000\b.*\d"):
+                fit(clone(estimator).set_params(**{path: 100_000}))
+
+
+@check
+def a_failed_or_interrupted_fit_changes_nothing(estimator):
+    def interrupted():
+        yield from TOY
+        raise KeyboardInterrupt
+
+    expected = output(fit(estimator), TEXTS)
+    with pytest.raises(KeyboardInterrupt):
+        fit(estimator, interrupted())
+    with pytest.raises(ValueError, match="missing"):
+        fit(estimator, [*TOY, None], 4)
+    assert_same(output(estimator, TEXTS), expected)
+
+
+@check
+def odd_characters_are_ordinary_text(estimator):
+    odd = [
+        "</s> cat <unk> dog",
+        "cat\0dog",
+        "cat\ndog\r\n",
+        "cat \ud800 dog",
+        ["c\0t", "\ud800", "x y"],
+    ]
+    fit(estimator, TEXTS + odd * 5, len(TEXTS) + 25)
+    rows = output(estimator, [*odd, "cat dog"])
+    assert len(rows) == 6
+    for row in (1, 2, 3):
+        assert_same(rows[[row]], rows[[5]], 1e-6)
+
+
+@check
+def text_options_apply_to_strings_and_tokens(estimator):
+    if not (path := text_parameter(estimator, "stop_words")):
+        return
+    estimator.set_params(**{path: ["The"], text_parameter(estimator, "strip_accents"): True})
+    rows = output(fit(estimator), ["cat dog", "THE Cát the dog", ["The", "CA\u0301T", "dog"]])
+    assert_same(rows[[1, 2]], rows[[0, 0]], 1e-6)
+    estimator.set_params(**{text_parameter(estimator, "tokenizer"): lambda text: text.split("|")})
+    fit(estimator, [text.replace(" ", "|") for text in TEXTS])
+    assert_same(output(estimator, ["Cat|the|dog"]), rows[[0]], 1e-6)
+
+
+@check
+def a_row_does_not_depend_on_its_batch(estimator):
+    together = output(fit(estimator), TEXTS[:20])
+    for row in (0, 7, 19):
+        assert_same(output(estimator, [TEXTS[row]]), together[[row]], 1e-6)
+    assert_same(output(estimator, TEXTS[19::-1]), together[::-1], 1e-6)
+    assert len(output(estimator, [])) == 0
+
+
+@check
+def threads_do_not_change_the_result(estimator):
+    texts = [f"{a} {b}" for a, b in zip(zipfian(1500, 150, 400), topical(1500)[0], strict=True)]
+    if path := text_parameter(estimator, "epochs"):
+        estimator.set_params(**{path: 1})
+    expected = output(fit(estimator, texts, 1500), texts)
+    estimator.set_params(n_jobs=3)
+    assert_same(output(estimator, texts), expected)
+    if not get_tags(estimator).non_deterministic:
+        assert_same(output(fit(estimator, texts, 1500), texts), expected)
+    with ThreadPoolExecutor(2) as pool:
+        for rows in pool.map(lambda _: output(estimator, texts[:300]), range(4)):
+            assert_same(rows, expected[:300], 1e-6)
+
+
+@check
+def pickles_are_plain_and_give_the_same_result(estimator):
+    expected = output(fit(estimator), TEXTS)
+    stored = pickle.dumps(estimator, protocol=2)
+    for opcode, name, _ in pickletools.genops(stored):
+        if opcode.name == "GLOBAL":
+            module, member = name.split()
+            assert not module.startswith("numba")
+            assert not module.startswith("skemb") or member in skemb.__all__
+    assert_same(output(pickle.loads(stored), TEXTS), expected)
+    assert_same(output(copy.deepcopy(estimator), TEXTS), expected)
+
+
+@check
+def a_read_only_mapped_model_works(estimator):
+    expected = output(fit(estimator), TEXTS)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        joblib.dump(estimator, f"{folder}/model")
+        assert_same(output(joblib.load(f"{folder}/model", mmap_mode="r"), TEXTS), expected)
+
+
+@check
+def dropped_words_are_not_stored(estimator):
+    if path := text_parameter(estimator, "max_features"):
+        texts = TEXTS + [" ".join(f"rare{i}x{j}" for j in range(5000)) for i in range(6)]
+        fit(estimator.set_params(**{path: 10}), texts, len(texts))
+        assert len(pickle.dumps(estimator)) < 30_000
+
+
+@check
+def defaults_work_on_toy_sentences_and_on_one_document(estimator):
+    parameters = inspect.signature(type(estimator)).parameters.values()
+    required = {p.name: getattr(estimator, p.name) for p in parameters if p.default is p.empty}
+    corpora = [TOY] if is_classifier(estimator) else [TOY, [" ".join(TEXTS)], [TOY[0]] * 4]
+    for texts in corpora:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            rows = output(fit(type(estimator)(**required), texts, len(texts)), texts)
+        assert all(np.any(row) for row in rows)
+        assert rows.dtype == object or np.isfinite(rows).all()
+
+
+@check
+def a_grid_search_in_processes_finds_the_topics(estimator):
+    steps = [estimator]
+    if not is_classifier(estimator):
+        gives_tokens = not hasattr(estimator, "get_feature_names_out")
+        steps += [skemb.CBOW(random_state=0)] * gives_tokens + [LogisticRegression(C=1e4)]
+    with tempfile.TemporaryDirectory() as folder:
+        pipeline = make_pipeline(*steps, memory=folder)
+        grid = {f"{pipeline.steps[0][0]}__n_jobs": [None, 1]}
+        search = GridSearchCV(pipeline, grid, cv=2, n_jobs=2, error_score="raise")
+        assert search.fit(TEXTS, LABELS).score(*topical(seed=1)) > 0.7
+
+
+@matrix_check
+def output_is_float32_with_named_columns(estimator):
+    rows = fit(estimator).transform(TEXTS)
+    assert rows.dtype == np.float32
+    names = estimator.get_feature_names_out()
+    assert names.dtype == object
+    assert rows.shape == (len(TEXTS), len(set(names)))
+    if sparse.issparse(rows):
+        assert (rows.format, rows.indices.dtype, rows.indptr.dtype) == ("csr", np.int32, np.int32)
+        assert all((np.diff(row) > 0).all() for row in np.split(rows.indices, rows.indptr[1:-1]))
+    LinearSVC().fit(rows, LABELS)
+    KMeans(3, n_init=1).fit(rows)
+
+
+@matrix_check
+def unknown_and_empty_documents_give_zero_rows(estimator):
+    rows = output(fit(estimator), ["", "ǯǯǯ", [], "cat"])
+    assert not rows[:3].any()
+    assert rows[3].any()
+
+
+@matrix_check
+def the_tail_of_a_long_document_counts(estimator):
+    rows = output(fit(estimator), ["the " * 200_000 + tail for tail in ("cat cat", "soup soup")])
+    assert (rows[0] != rows[1]).any()
+
+
+@matrix_check
+def pandas_output_keeps_the_index(estimator):
+    if sparse.issparse(fit(estimator).transform(TOY)):
+        return
+    table = pd.DataFrame({"text": TEXTS}, index=range(500, 500 - len(TEXTS), -1))
+    estimator.set_output(transform="pandas")
+    for X in (table, table["text"]):
+        for rows in (estimator.fit_transform(X), estimator.transform(X)):
+            assert list(rows.index) == list(table.index)
+            assert list(rows.columns) == list(estimator.get_feature_names_out())
+
+
+@matrix_check
+def unions_and_column_transformers_work(estimator):
+    alone = output(fit(clone(estimator)), TEXTS)
+    union = FeatureUnion([("a", clone(estimator)), ("b", clone(estimator))])
+    columns = ColumnTransformer([("a", estimator, "text"), ("b", estimator, ["text"])])
+    for joined, X in ((union, TEXTS), (columns, pd.DataFrame({"text": TEXTS, "other": 1}))):
+        assert_same(dense(joined.fit_transform(X)), np.hstack([alone, alone]), 1e-6)
+        assert len(joined.get_feature_names_out()) == 2 * alone.shape[1]

@@ -1,0 +1,62 @@
+"""What only a new process can show."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+FIT = """
+import hashlib, skemb
+from tests.corpora import topical
+model = skemb.SkipGram(n_components=9, epochs=3, random_state=0).fit(topical()[0])
+print(hashlib.sha256(model.word_vectors_.matrix.tobytes()).hexdigest(), *model.vocabulary_)
+"""
+
+
+def start(code, **environment):
+    command = [sys.executable, "-c", code]
+    environment = {**os.environ, **environment}
+    return subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True)
+
+
+def finish(process):
+    printed = process.communicate()[0]
+    assert process.returncode == 0
+    return printed
+
+
+def test_workers_on_a_cold_cache_agree_whatever_the_hash_seed(tmp_path):
+    cache = {"NUMBA_CACHE_DIR": str(tmp_path)}
+    workers = [start(FIT, PYTHONHASHSEED=seed, **cache) for seed in "12"]
+    printed = [finish(worker) for worker in workers] + [finish(start(FIT, **cache))]
+    assert len(set(printed)) == 1
+    assert list(tmp_path.rglob("*.nbc"))
+
+
+def test_it_runs_with_nowhere_to_cache():
+    refuse_writes = """
+import tempfile
+def refuse(*args, **kwargs):
+    raise PermissionError
+tempfile.TemporaryFile = refuse
+"""
+    uncached = "assert skemb.text.scanner.find_tokens.stats.cache_path is None"
+    assert "cat" in finish(start(refuse_writes + FIT + uncached))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_can_use_threads():
+    code = """
+import os, skemb
+from tests.corpora import zipfian
+texts = zipfian(2000, 200)
+model = skemb.CBOW(epochs=1, n_jobs=2).fit(texts)
+if os.fork() == 0:
+    print(model.transform(texts).shape, flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert finish(start(code)) == "(2000, 100)\n"

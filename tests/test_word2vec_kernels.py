@@ -1,0 +1,159 @@
+"""The kernels against plain numpy, whose own gradients are checked by finite differences."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.optimize import approx_fprime
+from scipy.special import expit, log_expit
+from scipy.stats import chisquare
+
+from skemb._native.random import alias_table, as_chances
+from skemb._native.simd import padded_zeros
+from skemb.text.corpus import Corpus
+from skemb.trained import sampling
+from skemb.trained.replicas import Replicas, merge_shares
+from skemb.trained.schedule import Schedule
+from skemb.trained.step import MAX_INPUTS, new_scratch, summed_loss
+from skemb.trained.windows import Batch, train_cbow, train_skip_gram
+
+RATE = 0.05
+
+
+def loss_and_gradients(inputs, outputs, signs):
+    margins = inputs @ outputs.T * signs
+    slopes = -signs * expit(-margins)
+    return -(log_expit(margins) * abs(signs)).sum(), slopes @ outputs, slopes.T @ inputs
+
+
+def test_the_reference_gradients_match_finite_differences():
+    random = np.random.default_rng(0)
+    point, signs = random.normal(size=(7, 4)), np.array([1, -1, 0, -1])
+
+    def loss(flat):
+        return loss_and_gradients(flat.reshape(7, 4)[:3], flat.reshape(7, 4)[3:], signs)[0]
+
+    gradients = np.vstack(loss_and_gradients(point[:3], point[3:], signs)[1:])
+    assert_allclose(gradients.ravel(), approx_fprime(point.ravel(), loss), atol=1e-5)
+
+
+def reference_step(inputs, contexts, words, signs, size):
+    """Returns the loss, and moves `inputs` and `contexts` one tile after another."""
+    total = 0
+    for rows, row_signs in zip(words.reshape(-1, size), signs.reshape(-1, 8), strict=True):
+        loss, d_inputs, d_outputs = loss_and_gradients(inputs, contexts[rows], row_signs[:size])
+        inputs -= RATE * d_inputs
+        np.subtract.at(contexts, rows, RATE * d_outputs)
+        total += loss
+    return total
+
+
+def reference_pass(is_cbow, matrix, contexts, batch):
+    loss = 0
+    for t, (low, high) in enumerate(batch.windows):
+        rows = np.delete(batch.ids[low:high], t - low)
+        targets = batch.words[t], batch.signs[t], len(batch.tile)
+        size = max(1, len(rows)) if is_cbow else MAX_INPUTS
+        for block in (rows[i : i + size] for i in range(0, len(rows), size)):
+            before = matrix[block].mean(axis=0, keepdims=True) if is_cbow else matrix[block]
+            after = before.copy()
+            loss += reference_step(after, contexts, *targets)
+            np.add.at(matrix, block, after - before)
+    return loss
+
+
+def random_matrix(n_rows, n_components, random, scale=1.0):
+    matrix = padded_zeros(n_rows, n_components)
+    matrix[:, :n_components] = (
+        scale * random.normal(size=(n_rows, n_components)) / n_components**0.25
+    )
+    return matrix
+
+
+def make_batch(ids, offsets, n_words, n_components, window, negative):
+    targets = sampling.draw_targets(ids, alias_table(np.ones(n_words)), negative, 1)
+    windows = sampling.draw_windows(np.array(offsets), window, 2)
+    tile = (0,) * sampling.tile_size(negative)
+    return Batch(
+        ids, windows, *targets, tile, RATE, 0.0, new_scratch(), padded_zeros(2, n_components)
+    )
+
+
+@pytest.mark.parametrize("kernels", [train_skip_gram, train_cbow], ids=["skip-gram", "cbow"])
+@pytest.mark.parametrize(
+    ("n_components", "window", "negative"),
+    [(1, 1, 5), (17, 4, 1), (100, 5, 5), (33, 14, 10), (7, 9, 15)],
+)
+def test_a_pass_equals_plain_numpy(kernels, n_components, window, negative):
+    random = np.random.default_rng(0)
+    matrix, contexts = (random_matrix(40, n_components, random) for _ in range(2))
+    ids = random.permutation(40).astype(np.int32)
+    batch = make_batch(ids, [0, 25, 26, 26, 28, 40], 40, n_components, window, negative)
+    expected = matrix.astype(np.float64), contexts.astype(np.float64)
+    expected_loss = reference_pass(kernels is train_cbow, *expected, batch)
+    kernels(len(batch.tile))(matrix, contexts, batch, window)
+    assert_allclose(matrix, expected[0], atol=1e-4)
+    assert_allclose(contexts, expected[1], atol=1e-4)
+    assert summed_loss(batch.scratch) == pytest.approx(expected_loss, rel=1e-4)
+
+
+def test_a_saturated_pair_is_still_updated():
+    matrix, contexts = padded_zeros(2, 1), padded_zeros(2, 1)
+    matrix[:, 0], contexts[:, 0] = 10, -10
+    batch = make_batch(np.array([0, 1], np.int32), [0, 2], 2, 1, 1, 5)
+    train_skip_gram(6)(matrix, contexts, batch, 1)
+    assert_allclose(matrix[:, 0], 10 - RATE * 10, rtol=1e-3)
+
+
+def test_windows_weigh_distances_as_word2vec_does_and_stay_in_their_document():
+    positions = np.arange(40_000)
+    low, high = sampling.draw_windows(np.array([0, 20_000, 40_000]), 4, 0).T
+    assert (low[20_000:].min(), high[:20_000].max()) == (20_000, 20_000)
+    for reach in (positions - low, high - 1 - positions):
+        assert_allclose(np.bincount(reach)[1:] / len(reach), [0.25] * 4, atol=0.01)
+
+
+def test_negatives_follow_their_weights_and_are_never_the_word_itself():
+    weights = np.random.default_rng(0).integers(1, 1000, 300) ** 0.75
+    targets = sampling.draw_targets(np.zeros(200_000, np.int32), alias_table(weights), 5, 0)
+    seen = np.bincount(targets.words[:, 3], minlength=300)
+    assert chisquare(seen, weights / weights.sum() * seen.sum()).pvalue > 0.001
+    assert (targets.signs[:, 0] == 1).all()
+    assert (targets.signs[:, 1:6] == -1.0 * (targets.words[:, 1:] != 0)).all()
+
+
+def test_the_alias_table_is_exact_for_millions_of_words():
+    weights = 1 / np.arange(1, 3_000_001) ** 0.75
+    chances, aliases, _ = alias_table(weights).T
+    own = chances / 2**32
+    shares = own + np.bincount(aliases, 1 - own, len(weights))
+    assert_allclose(shares, weights / weights.mean(), rtol=1e-5)
+
+
+def test_subsampling_keeps_the_square_root_share():
+    counts = np.array([90_000, 9_900, 100])
+    ids = np.repeat(np.arange(3, dtype=np.int32), counts)
+    chances = as_chances(sampling.keep_probabilities(counts, 0.009))
+    kept = sampling.subsample(ids, np.array([0]), np.array([len(ids)]), chances, 0)
+    assert_allclose(np.bincount(kept.ids) / counts, [0.1, (0.009 / 0.099) ** 0.5, 1], rtol=0.05)
+
+
+@pytest.mark.parametrize("lengths", [[3], [0, 100_000, 0, 5, 0], [2, 0, 1] * 100_000])
+def test_an_epoch_holds_each_token_once_at_a_falling_rate(lengths):
+    offsets = np.cumsum([0, *lengths])
+    corpus = Corpus(np.zeros(offsets[-1], np.int32), offsets)
+    jobs = list(Schedule(corpus, 1e4, 2, 2, 1.0, np.random.default_rng(0)).jobs(1))
+    starts, stops = (np.sort(np.concatenate([job[i] for job in jobs])) for i in (0, 1))
+    assert sum(job.n_tokens for job in jobs) == (stops - starts).sum() == offsets[-1]
+    assert (starts[1:] >= stops[:-1]).all()
+    assert (jobs[0].first_rate, jobs[-1].last_rate) == pytest.approx((0.5, 0), abs=0.002)
+
+
+def test_replicas_add_rare_changes_and_average_busy_ones():
+    matrix = padded_zeros(3 + 2 * 2, 1)
+    replicas, steps = Replicas([matrix], n_hot=2, n_threads=2), np.array([1e6, 0])
+    first, second = np.arange(3, dtype=np.int32), np.arange(3, dtype=np.int32)
+    with replicas.redirect([first], steps), replicas.redirect([second], steps):
+        matrix[first, 0] += 1
+        matrix[second, 0] += 3
+    assert_allclose(matrix[:3, 0], [2, 4, 4])
+    assert_allclose(merge_shares(steps, 8), [1 / 8, 1])
