@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import Pipeline
 
-from skemb import CBOW, SkipGram
+from skemb import CBOW, SkipGram, WordVectors
 
 train, test = train_and_test()
 print(f"In which era was a passage written? {len(train):,} to train on, {len(test):,} held out.")
@@ -25,12 +25,12 @@ print(f"Best model: {type(model).__name__} with window {model.window}")
 print(f"Held-out accuracy: {search.score(test['text'], test['era']):.1%}")
 print(f"Majority class:    {majority:.1%}")
 
-print("\nClusters of the held-out passages, by the words nearest to their centres:")
+print("\nClusters of the held-out passages, by the common words nearest to their centres:")
 vectors = model.word_vectors_
-for centre in (
-    KMeans(6, n_init=3, random_state=0).fit(model.transform(test["text"])).cluster_centers_
-):
-    print("  ", *[word for word, _ in vectors.most_similar(centre, k=7)])
+common = WordVectors(vectors.words[:1500], vectors.matrix[:1500])
+clusters = KMeans(6, n_init=3, random_state=0).fit(model.transform(test["text"]))
+for centre in clusters.cluster_centers_:
+    print("  ", *[word for word, _ in common.most_similar(centre, k=7)])
 
 print("\nNeighbours:")
 for word in ["war", "tax", "school", "france"]:

@@ -13,51 +13,61 @@ from skemb.text.corpus import Corpus
 from skemb.trained import sampling
 from skemb.trained.replicas import Replicas, merge_shares
 from skemb.trained.schedule import Schedule
-from skemb.trained.step import MAX_INPUTS, new_scratch, summed_loss
-from skemb.trained.windows import Batch, train_cbow, train_skip_gram
+from skemb.trained.step import MAX_INPUTS, Batch, new_scratch, summed_loss
+from skemb.trained.windows import train_cbow, train_skip_gram
 
 RATE = 0.05
 
 
-def loss_and_gradients(inputs, outputs, signs):
+def loss_and_slopes(inputs, outputs, signs):
+    """The loss, and its derivative by each score."""
     margins = inputs @ outputs.T * signs
-    slopes = -signs * expit(-margins)
-    return -(log_expit(margins) * abs(signs)).sum(), slopes @ outputs, slopes.T @ inputs
+    return -(log_expit(margins) * abs(signs)).sum(), -signs * expit(-margins)
 
 
 def test_the_reference_gradients_match_finite_differences():
-    random = np.random.default_rng(0)
-    point, signs = random.normal(size=(7, 4)), np.array([1, -1, 0, -1])
+    point, signs = np.random.default_rng(0).normal(size=(7, 4)), np.array([1, -1, 0, -1])
 
     def loss(flat):
-        return loss_and_gradients(flat.reshape(7, 4)[:3], flat.reshape(7, 4)[3:], signs)[0]
+        return loss_and_slopes(flat.reshape(7, 4)[:3], flat.reshape(7, 4)[3:], signs)[0]
 
-    gradients = np.vstack(loss_and_gradients(point[:3], point[3:], signs)[1:])
+    slopes = loss_and_slopes(point[:3], point[3:], signs)[1]
+    gradients = np.vstack([slopes @ point[3:], slopes.T @ point[:3]])
     assert_allclose(gradients.ravel(), approx_fprime(point.ravel(), loss), atol=1e-5)
 
 
-def reference_step(inputs, contexts, words, signs, size):
-    """Returns the loss, and moves `inputs` and `contexts` one tile after another."""
-    total = 0
-    for rows, row_signs in zip(words.reshape(-1, size), signs.reshape(-1, 8), strict=True):
-        loss, d_inputs, d_outputs = loss_and_gradients(inputs, contexts[rows], row_signs[:size])
-        inputs -= RATE * d_inputs
-        np.subtract.at(contexts, rows, RATE * d_outputs)
-        total += loss
+def reference_step(inputs, contexts, batch, positions):
+    """Moves each block of `inputs` towards its position's targets, tile by tile."""
+    total, size = 0, len(batch.tile)
+    for part in range(batch.signs.shape[1] // 8):
+        tiles = [batch.words[t, part * size :][:size] for t in positions]
+        scored = [contexts[tile] for tile in tiles]
+        for block, tile, outputs, t in zip(inputs, tiles, scored, positions, strict=True):
+            loss, slopes = loss_and_slopes(block, outputs, batch.signs[t, part * 8 :][:size])
+            d_inputs, d_outputs = slopes @ contexts[tile], slopes.T @ block
+            block -= RATE * d_inputs
+            np.subtract.at(contexts, tile, RATE * d_outputs)
+            total += loss
     return total
 
 
 def reference_pass(is_cbow, matrix, contexts, batch):
+    windows = [np.delete(batch.ids[a:b], t - a) for t, (a, b) in enumerate(batch.windows)]
+    if is_cbow:  # two positions at a time
+        steps = [list(enumerate(windows))[t : t + 2] for t in range(0, len(windows), 2)]
+    else:
+        steps = [
+            [(t, rows[i : i + MAX_INPUTS])]
+            for t, rows in enumerate(windows)
+            for i in range(0, len(rows), MAX_INPUTS)
+        ]
     loss = 0
-    for t, (low, high) in enumerate(batch.windows):
-        rows = np.delete(batch.ids[low:high], t - low)
-        targets = batch.words[t], batch.signs[t], len(batch.tile)
-        size = max(1, len(rows)) if is_cbow else MAX_INPUTS
-        for block in (rows[i : i + size] for i in range(0, len(rows), size)):
-            before = matrix[block].mean(axis=0, keepdims=True) if is_cbow else matrix[block]
-            after = before.copy()
-            loss += reference_step(after, contexts, *targets)
-            np.add.at(matrix, block, after - before)
+    for step in steps:
+        before = [matrix[rows].mean(axis=0)[None] if is_cbow else matrix[rows] for _, rows in step]
+        after = [block.copy() for block in before]
+        loss += reference_step(after, contexts, batch, [t for t, _ in step])
+        for (_, rows), old, new in zip(step, before, after, strict=True):
+            matrix[rows] += new - old
     return loss
 
 
@@ -74,7 +84,7 @@ def make_batch(ids, offsets, n_words, n_components, window, negative):
     windows = sampling.draw_windows(np.array(offsets), window, 2)
     tile = (0,) * sampling.tile_size(negative)
     return Batch(
-        ids, windows, *targets, tile, RATE, 0.0, new_scratch(), padded_zeros(2, n_components)
+        ids, windows, *targets, tile, RATE, 0.0, new_scratch(), padded_zeros(4, n_components)
     )
 
 
@@ -86,8 +96,8 @@ def make_batch(ids, offsets, n_words, n_components, window, negative):
 def test_a_pass_equals_plain_numpy(kernels, n_components, window, negative):
     random = np.random.default_rng(0)
     matrix, contexts = (random_matrix(40, n_components, random) for _ in range(2))
-    ids = random.permutation(40).astype(np.int32)
-    batch = make_batch(ids, [0, 25, 26, 26, 28, 40], 40, n_components, window, negative)
+    ids = random.permutation(39).astype(np.int32)
+    batch = make_batch(ids, [0, 25, 25, 27, 39], 40, n_components, window, negative)
     expected = matrix.astype(np.float64), contexts.astype(np.float64)
     expected_loss = reference_pass(kernels is train_cbow, *expected, batch)
     kernels(len(batch.tile))(matrix, contexts, batch, window)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from skemb._native.jit import inlined, kernel
+from skemb._native.simd import prefetch_to_read
 
 _HALF = np.uint64(32)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
@@ -53,6 +54,11 @@ def _pair_up(shares: np.ndarray, small_first: np.ndarray) -> np.ndarray:
             aliases[index] = small_first[donor]
             shares[small_first[donor]] -= 1 - shares[index]
     return aliases
+
+
+@inlined
+def prepare_draw(table: np.ndarray, bits: np.uint64) -> None:
+    prefetch_to_read(table, below(bits, len(table)), 0)
 
 
 @inlined

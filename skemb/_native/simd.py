@@ -134,6 +134,7 @@ def _loader(lanes: int) -> Callable[..., Vector]:
 
 load = _loader(LANES)  # load(matrix, row, column), where either of the two may be a tile
 load_scores = _loader(SCORE_LANES)
+load_score_pair = _loader(2 * SCORE_LANES)
 
 
 @intrinsic

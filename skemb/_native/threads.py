@@ -1,5 +1,6 @@
 """The thread pool. numba's own breaks under fork, concurrent callers and joblib workers."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -37,7 +38,8 @@ def run_jobs(
         for job in chain(head, pending):
             collect(work(job))
         return
-    pool = ThreadPoolExecutor(n_threads, thread_name_prefix="skemb")
+    name = f"skemb-{id(head)}-"
+    pool = ThreadPoolExecutor(n_threads, thread_name_prefix=name)
     running: deque[Future[Result]] = deque()
     try:
         for job in chain(head, pending):
@@ -48,6 +50,9 @@ def run_jobs(
             collect(running.popleft().result())
     finally:
         pool.shutdown(cancel_futures=True)
+        for thread in threading.enumerate():  # the pool loses a thread that Ctrl-C caught starting
+            if thread.name.startswith(name) and thread.is_alive():
+                thread.join()
 
 
 def map_jobs(

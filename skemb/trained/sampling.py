@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skemb._native.jit import kernel
-from skemb._native.random import below, draw, happens, random_bits
+from skemb._native.random import below, draw, happens, prepare_draw, random_bits
 from skemb._native.simd import MAX_TILE, SCORE_LANES
 from skemb.text.corpus import Corpus
 
@@ -89,6 +89,7 @@ def _subsample(
             word = np.uint32(ids[np.uint64(position)])
             kept[np.uint64(size)] = word
             size += happens(random_bits(seed, position), chances[word])
+        size -= size - offsets[document] == 1  # a token on its own has no context
         offsets[document + 1] = size
     return offsets
 
@@ -97,6 +98,7 @@ def _subsample(
 def _draw(noise: np.ndarray, n_draws: int, seed: int) -> np.ndarray:
     draws = np.empty(n_draws, np.int32)
     for i in range(n_draws):
+        prepare_draw(noise, random_bits(seed, i + 32))
         draws[i] = draw(noise, random_bits(seed, i))
     return draws
 

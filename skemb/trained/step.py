@@ -1,6 +1,7 @@
 """The one gradient step of negative sampling, for a few input rows against a row of targets."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from skemb._native.simd import (
     join,
     lane_sums,
     load,
+    load_score_pair,
     load_scores,
     maximum,
     minimum,
@@ -34,6 +36,20 @@ MAX_INPUTS = 6
 AHEAD = 3  # positions between the prefetch of a row and its use
 _SCORE_LIMIT = 16.0
 _LOSS_SIGNIFICANDS, _LOSS_EXPONENTS = MAX_INPUTS // 2, MAX_INPUTS // 2 + 1
+
+
+class Batch(NamedTuple):
+    """The tokens that one job has kept, with everything random already drawn."""
+
+    ids: np.ndarray  # rows of the input matrix
+    windows: np.ndarray
+    words: np.ndarray  # the two arrays of `Targets`
+    signs: np.ndarray
+    tile: Tile  # only its length matters
+    rate: float
+    rate_change: float  # for each position
+    scratch: np.ndarray
+    means: np.ndarray  # four spare input rows
 
 
 def new_scratch() -> np.ndarray:
@@ -59,54 +75,47 @@ def _exp_minus(x: Vector) -> Vector:
 
 
 @inlined
-def _load_pair(scratch: np.ndarray, row: int) -> Vector:
-    return join(load_scores(scratch, row, 0), load_scores(scratch, row, SCORE_LANES))
-
-
-@inlined
-def find_gradients(
+def _find_gradients(
     matrix: np.ndarray,
-    rows: np.ndarray,
-    n_rows: int,
+    rows: Tile,
     contexts: np.ndarray,
-    targets: Tile,
+    targets: tuple[Tile, Tile],
     signs: Vector,
     rate: np.float32,
     scratch: np.ndarray,
+    slot: int,
 ) -> None:
-    """Score two input rows at a time against the targets, and note how far each pair must move."""
+    """Score two input rows against a tile of targets each, and note how far each pair must move."""
+    first = second = zeros(targets[0])
+    for column in range(0, contexts.shape[1], LANES):
+        first = fma(load(matrix, rows[0], column), load(contexts, targets[0], column), first)
+        second = fma(load(matrix, rows[1], column), load(contexts, targets[1], column), second)
+    odds_against = _exp_minus(lane_sums(first, second) * signs)
+    store(scratch, slot, 0, signs * rate * odds_against / (odds_against + 1.0))
     # The loss is a sum of logarithms: multiply their arguments, and keep the exponent apart.
-    product = _load_pair(scratch, _LOSS_SIGNIFICANDS)
-    for i in range(0, n_rows, 2):
-        first_row, second_row = rows[i], rows[min(i + 1, n_rows - 1)]
-        first = second = zeros(targets)
-        for column in range(0, contexts.shape[1], LANES):
-            predicted = load(contexts, targets, column)
-            first = fma(load(matrix, first_row, column), predicted, first)
-            second = fma(load(matrix, second_row, column), predicted, second)
-        both_signs = join(signs, signs * np.float32(i + 1 < n_rows))
-        odds_against = _exp_minus(lane_sums(first, second) * both_signs)
-        store(scratch, i >> 1, 0, both_signs * rate * odds_against / (odds_against + 1.0))
-        product = product * fma(odds_against, both_signs * both_signs, 1.0)
+    product = load_score_pair(scratch, _LOSS_SIGNIFICANDS, 0) * fma(
+        odds_against, signs * signs, 1.0
+    )
     store(scratch, _LOSS_SIGNIFICANDS, 0, significand(product))
     add_to(scratch, _LOSS_EXPONENTS, 0, exponent(product))
 
 
 @inlined
-def descend(
+def _descend(
     matrix: np.ndarray,
     rows: np.ndarray,
-    n_rows: int,
+    first: int,
+    last: int,
     contexts: np.ndarray,
     targets: Tile,
     upcoming: Tile,
     scratch: np.ndarray,
 ) -> None:
-    """Move the input rows and the targets, while the `upcoming` targets are fetched."""
+    """Move `rows[first:last]` and the targets, while the `upcoming` targets are fetched."""
     for column in range(0, contexts.shape[1], LANES):
         prefetch(contexts, upcoming, column)
         predicted, changes = load(contexts, targets, column), zeros(targets)
-        for i in range(n_rows):
+        for i in range(first, last):
             gradients = tile_at(scratch, 0, i * SCORE_LANES, targets)
             vector = load(matrix, rows[i], column)
             changes = fma(gradients, vector, changes)
@@ -115,22 +124,67 @@ def descend(
 
 
 @inlined
-def step(
-    matrix: np.ndarray,
-    rows: np.ndarray,
-    n_rows: int,
-    contexts: np.ndarray,
-    words: np.ndarray,
-    signs: np.ndarray,
-    t: int,
-    tile: Tile,
-    rate: np.float32,
-    scratch: np.ndarray,
+def _targets_at(batch: Batch, t: int, part: int) -> Tile:
+    return tile_at(batch.words, min(t, len(batch.words) - 1), part * len(batch.tile), batch.tile)
+
+
+@inlined
+def step_together(
+    matrix: np.ndarray, rows: np.ndarray, n_rows: int, contexts: np.ndarray, batch: Batch, t: int
 ) -> None:
-    """Train `rows[:n_rows]` of `matrix` to predict row `t` of the targets."""
-    for part in range(signs.shape[1] // SCORE_LANES):
-        targets = tile_at(words, t, part * len(tile), tile)
-        upcoming = tile_at(words, min(t + AHEAD, len(words) - 1), part * len(tile), tile)
-        part_signs = load_scores(signs, t, part * SCORE_LANES)
-        find_gradients(matrix, rows, n_rows, contexts, targets, part_signs, rate, scratch)
-        descend(matrix, rows, n_rows, contexts, targets, upcoming, scratch)
+    """Train all of `rows[:n_rows]` to predict the targets of position t."""
+    rate = np.float32(batch.rate + batch.rate_change * t)
+    for part in range(batch.signs.shape[1] // SCORE_LANES):
+        targets, signs = (
+            _targets_at(batch, t, part),
+            load_scores(batch.signs, t, part * SCORE_LANES),
+        )
+        for i in range(0, n_rows, 2):
+            pair, both_signs = (
+                (rows[i], rows[i + 1]),
+                join(signs, signs * np.float32(i + 1 < n_rows)),
+            )
+            _find_gradients(
+                matrix, pair, contexts, (targets, targets), both_signs, rate, batch.scratch, i >> 1
+            )
+        upcoming = _targets_at(batch, t + AHEAD, part)
+        _descend(matrix, rows, 0, n_rows, contexts, targets, upcoming, batch.scratch)
+
+
+@inlined
+def step_apart(matrix: np.ndarray, rows: Tile, contexts: np.ndarray, batch: Batch, t: int) -> None:
+    """Train two rows to predict the targets of positions t and t + 1, one each.
+
+    A single row would leave half of each vector of scores unused.
+    """
+    rate, following = (
+        np.float32(batch.rate + batch.rate_change * t),
+        min(t + 1, len(batch.words) - 1),
+    )
+    for part in range(batch.signs.shape[1] // SCORE_LANES):
+        targets = _targets_at(batch, t, part), _targets_at(batch, t + 1, part)
+        signs = join(
+            load_scores(batch.signs, t, part * SCORE_LANES),
+            load_scores(batch.signs, following, part * SCORE_LANES) * np.float32(following - t),
+        )
+        _find_gradients(matrix, rows, contexts, targets, signs, rate, batch.scratch, 0)
+        _descend(
+            matrix,
+            rows,
+            0,
+            1,
+            contexts,
+            targets[0],
+            _targets_at(batch, t + AHEAD + 1, part),
+            batch.scratch,
+        )
+        _descend(
+            matrix,
+            rows,
+            1,
+            2,
+            contexts,
+            targets[1],
+            _targets_at(batch, t + AHEAD + 2, part),
+            batch.scratch,
+        )

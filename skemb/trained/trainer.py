@@ -13,8 +13,8 @@ from skemb.trained.epochs import EpochLoop, Progress, check_not_diverged
 from skemb.trained.replicas import MAX_HOT_ROWS, Replicas
 from skemb.trained.sampling import NOISE_POWER, draw_targets, draw_windows, subsample, tile_size
 from skemb.trained.schedule import Job, Schedule
-from skemb.trained.step import new_scratch, summed_loss
-from skemb.trained.windows import Batch, train_cbow, train_skip_gram
+from skemb.trained.step import Batch, new_scratch, summed_loss
+from skemb.trained.windows import train_cbow, train_skip_gram
 
 _MIN_THREAD_TOKENS = 4096  # in an epoch; less is not worth another thread
 
@@ -77,7 +77,7 @@ class Trainer:
             windows = draw_windows(offsets, window, job.seed + 1)
             targets = draw_targets(ids, noise, negative, job.seed + 2)
             rates = job.first_rate, (job.last_rate - job.first_rate) / max(1, len(ids))
-            spare = new_scratch(), padded_zeros(2, n_components)
+            spare = new_scratch(), padded_zeros(4, n_components)
             batch = Batch(ids, windows, *targets, tile, *rates, *spare)
             with replicas.redirect([ids, targets.words], hot_steps * job.n_tokens * job.first_rate):
                 n_examples = architecture.kernels(len(tile))(
