@@ -1,5 +1,12 @@
 """Fast text embeddings and rankers as scikit-learn transformers."""
 
+from skemb.counts.lsa import LSA
+from skemb.counts.one_hot import OneHotWords
+from skemb.counts.ppmi import PPMIVectorizer, ppmi
+from skemb.counts.tfidf import TfIdf
+from skemb.ranking.cosine import CosineRanker
+from skemb.ranking.jaccard import jaccard_similarity
+from skemb.ranking.lexical import BM25Ranker, JaccardRanker, MatchingScoreRanker
 from skemb.trained.word2vec import CBOW, SkipGram
 from skemb.vectors.centroid import CentroidDocEmbedder
 from skemb.vectors.word_vectors import WordVectors
@@ -8,7 +15,17 @@ __version__ = "0.1.0"
 
 __all__ = [
     "CBOW",
+    "LSA",
+    "BM25Ranker",
     "CentroidDocEmbedder",
+    "CosineRanker",
+    "JaccardRanker",
+    "MatchingScoreRanker",
+    "OneHotWords",
+    "PPMIVectorizer",
     "SkipGram",
+    "TfIdf",
     "WordVectors",
+    "jaccard_similarity",
+    "ppmi",
 ]

@@ -24,6 +24,34 @@ _SHARED = {
         max_features : int or None, default=None
             Keep at most this many of the commonest words.
     """,
+    "all_words": """
+        min_count : int, default=1
+            Drop words that occur less often.
+        max_features : int or None, default=None
+            Keep at most this many of the commonest words.
+    """,
+    "weights": """
+        tf : {"log", "raw", "binary"}, default="log"
+            A term that occurs n times weighs 1 + log(n), n, or 1.
+        idf : {"smooth", "standard", "plus_one", None}, default="smooth"
+            For a term in df of N documents: log((1 + N) / (1 + df)) + 1, log(N / df),
+            log(N / (1 + df)), or 1.
+        log_base : float, default=e
+            Of both logarithms. 10 gives the textbook values.
+    """,
+    "terms": """
+        ngram_range : (int, int), default=(1, 1)
+            The shortest and the longest terms, in words or characters.
+        analyzer : {"word", "char", "char_wb"}, default="word"
+            "char_wb" takes character n-grams inside words, which it splits at white space and
+            pads with a space.
+        min_df, max_df : int or float, default=1 and 1.0
+            Keep terms in at least and at most this number (int) or share (float) of documents.
+        max_features : int or None, default=None
+            Keep at most this many of the commonest terms. Ties go by spelling.
+        vocabulary : list of str, dict of str to int, or None, default=None
+            Fixed terms, written as they are after `lowercase`. Overrides the three limits.
+    """,
     "sampling": """
         negative : int, default=5
             Noise words for each prediction, drawn by their count to the power 0.75.
@@ -57,6 +85,13 @@ _SHARED = {
         min_count_ : int
         mean_ : ndarray
             The mean training document, which `transform` subtracts; empty if it does not centre.
+    """,
+    "index_attributes": """
+        vocabulary_ : dict of str to int
+            The row of each word in `postings_`, by falling count.
+        postings_ : CSR matrix of shape (n_words, n_documents)
+            The weight of each word in each document.
+        n_documents_ : int
     """,
     "trained_attributes": """
         context_vectors_ : ndarray of shape (n_words, n_components)

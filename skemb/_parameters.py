@@ -12,6 +12,8 @@ Seed = int | np.random.RandomState | None
 Split = Callable[[str], Iterable[str]]
 StopWords = Literal["english"] | Collection[str] | None
 TermFrequency = Literal["raw", "log", "binary"]
+InverseFrequency = Literal["smooth", "standard", "plus_one"] | None
+Analysis = Literal["word", "char", "char_wb"]
 Norm = Literal["l2", "l1"] | None
 
 
@@ -64,11 +66,20 @@ def _is_word_list(value: Any) -> bool:
     return is_list and all(isinstance(word, str) for word in value)
 
 
+def _is_range(value: Any) -> bool:
+    is_pair = isinstance(value, tuple | list) and len(value) == 2 and all(map(is_integer, value))
+    return is_pair and 1 <= value[0] <= value[1] <= 64
+
+
 NONE = one_of(None)
 AUTO = one_of("auto")
 BOOLEAN = Rule("True or False", lambda value: isinstance(value, bool | np.bool_))
 POSITIVE = Rule("a number above 0", lambda value: is_number(value) and value > 0)
 WORDS = Rule("a list of words", _is_word_list)
+NGRAM_RANGE = Rule("a pair of integers with 1 <= shortest <= longest <= 64", _is_range)
+_SHARE = Rule(
+    "a share from 0.0 to 1.0", lambda value: number(0, 1).accepts(value) and not is_integer(value)
+)
 
 RULES = {
     "tokenizer": NONE | Rule("a function from a string to its tokens", callable),
@@ -93,4 +104,21 @@ RULES = {
     "weighting": one_of("uniform", "idf", "sif"),
     "center": BOOLEAN,
     "norm": one_of("l1", "l2", None),
+    "idf": one_of("smooth", "standard", "plus_one", None),
+    "log_base": Rule("a number above 1", lambda value: is_number(value) and value > 1),
+    "ngram_range": NGRAM_RANGE,
+    "analyzer": one_of("word", "char", "char_wb"),
+    "min_df": integer(1) | _SHARE,
+    "max_df": integer(1) | _SHARE,
+    "vocabulary": NONE | Rule("a list of terms or a dict from term to column", _is_word_list),
+    "window_weights": one_of("flat", "harmonic"),
+    "association": one_of("ppmi", "count"),
+    "context_power": Rule(
+        "above 0 and at most 1", lambda value: is_number(value) and 0 < value <= 1
+    ),
+    "laplace": number(0),
+    "shift": POSITIVE,
+    "max_contexts": one_of("auto", None) | integer(1),
+    "k1": number(0),
+    "b": number(0, 1),
 }

@@ -7,6 +7,7 @@ is repeated across the lanes and a vector across the tile.
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -248,6 +249,8 @@ _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
 _define_operator(operator.truediv, "fdiv")
 
+add = _binary(lambda builder, a, b: builder.fadd(a, b))  # + on two tiles would join them
+divide = _binary(lambda builder, a, b: builder.fdiv(a, b))
 minimum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
@@ -308,16 +311,18 @@ def lane_sums(_: Any, first: Any, second: Any) -> Any:
 
 
 @intrinsic
-def total(_: Any, vector: Any) -> Any:
-    """The sum of a vector's lanes."""
+def any_above(_: Any, vectors: Any, limit: Any) -> Any:
+    """Whether any lane of a tile of vectors exceeds a number."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        name = f"vector.reduce.fadd.v{vector.lanes}f32"
-        result = _call(builder, name, _FLOAT, _FLOAT(-0.0), values[0])
-        result.fastmath.add("reassoc")
-        return result
+        limits = _spread(context, builder, limit, values[1], LANES)
+        flags = [
+            builder.fcmp_ordered(">", v, limits) for v in cgutils.unpack_tuple(builder, values[0])
+        ]
+        bits = builder.bitcast(reduce(builder.or_, flags), ir.IntType(LANES))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
 
-    return types.float32(vector), generate
+    return types.boolean(vectors, limit), generate
 
 
 def _split_float(builder: Any, vector: Any, exponent: bool) -> Any:

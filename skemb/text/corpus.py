@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skemb._native.jit import kernel
+from skemb._native.jit import kernel, read_only
+from skemb._native.rows import count_values, row_blocks
 
 
 class Corpus(NamedTuple):
@@ -24,28 +25,26 @@ class Corpus(NamedTuple):
 
     def word_counts(self, n_words: int) -> np.ndarray:
         counts = np.zeros(n_words, np.int64)
-        _count(self.ids, counts)
+        count_values(read_only(self.ids), counts)
         return counts
 
     def renumbered(self, new_ids: np.ndarray) -> "Corpus":
         """Replace each id by `new_ids[id]` and drop the negative ones, in this corpus's memory."""
         return Corpus(self.ids[: _renumber(self.ids, self.offsets, new_ids)], self.offsets)
 
+    def expanded(self, expansions: "Corpus") -> "Corpus":
+        """Replace each id by all the ids of that document of `expansions`."""
+        return Corpus(*_expand(*self, *expansions))
+
     def part(self, rows: slice) -> "Corpus":
+        if rows.stop - rows.start == len(self.offsets) - 1:
+            return self
         offsets = self.offsets[rows.start : rows.stop + 1]
         return Corpus(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
 
     def blocks(self, n_tokens: int = 1 << 17, n_documents: int = 1 << 13) -> Iterator[slice]:
         """Runs of whole documents of about `n_tokens`, as jobs for threads."""
-        if len(self.ids) <= n_tokens and self.n_documents <= n_documents:
-            yield slice(0, self.n_documents)
-            return
-        first = 0
-        while first < self.n_documents:
-            last = int(np.searchsorted(self.offsets, self.offsets[first] + n_tokens))
-            last = min(max(last, first + 1), first + n_documents, self.n_documents)
-            yield slice(first, last)
-            first = last
+        return row_blocks(self.offsets, n_tokens, n_documents)
 
 
 class CorpusWriter:
@@ -65,12 +64,6 @@ class CorpusWriter:
 
 
 @kernel
-def _count(ids: np.ndarray, counts: np.ndarray) -> None:
-    for word in ids:
-        counts[word] += 1
-
-
-@kernel
 def _renumber(ids: np.ndarray, offsets: np.ndarray, new_ids: np.ndarray) -> int:
     n_kept = start = 0
     for document in range(1, len(offsets)):
@@ -81,3 +74,22 @@ def _renumber(ids: np.ndarray, offsets: np.ndarray, new_ids: np.ndarray) -> int:
             n_kept += word >= 0
         offsets[document], start = n_kept, stop
     return n_kept
+
+
+@kernel
+def _expand(
+    ids: np.ndarray, offsets: np.ndarray, parts: np.ndarray, part_offsets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    size = 0
+    for word in ids:
+        size += part_offsets[word + 1] - part_offsets[word]
+    new_ids, new_offsets = np.empty(size, np.int32), np.empty(len(offsets), np.int64)
+    new_offsets[0] = size = 0
+    for document in range(len(offsets) - 1):
+        for position in range(offsets[document], offsets[document + 1]):
+            word = ids[position]
+            for part in range(np.uint64(part_offsets[word]), np.uint64(part_offsets[word + 1])):
+                new_ids[np.uint64(size)] = parts[part]
+                size += 1
+        new_offsets[document + 1] = size
+    return new_ids, new_offsets

@@ -38,6 +38,10 @@ def iterate_documents(X: Documents) -> Iterator[Any]:
         raise InputError(f"X is of type {type(X).__name__}. {_WHAT_TO_PASS}.") from None
 
 
+def checked_documents(X: Documents) -> Iterator[Document]:
+    return (as_document(value, row) for row, value in enumerate(iterate_documents(X)))
+
+
 def _table_rows(table: Any) -> Iterator[Any]:
     shape = table.shape if hasattr(table, "shape") else (len(table),)
     if len(shape) not in (1, 2) or shape[1:] not in ((), (1,)):

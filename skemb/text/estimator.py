@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_random_state
 
 from skemb._parameters import RULES, Rule
 from skemb.text.documents import Documents
@@ -34,6 +35,13 @@ class TextEstimator(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return any(name[-1] == "_" for name in reversed(vars(self)))
 
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        return {name: value for name, value in state.items() if not self._is_cache(name)}
+
+    def _is_cache(self, name: str) -> bool:
+        return isinstance(getattr(type(self), name, None), cached_property)
+
     def _require_fit(self) -> None:
         # check_is_fitted builds the tags, which takes longer than a short document does.
         if not self.__sklearn_is_fitted__():
@@ -41,6 +49,9 @@ class TextEstimator(BaseEstimator):
 
     def _tokenizer(self) -> Tokenizer:
         return Tokenizer(self.tokenizer, self.lowercase, self.strip_accents, self.stop_words)
+
+    def _generator(self) -> np.random.Generator:
+        return np.random.default_rng(check_random_state(self.random_state).randint(2**31, size=4))
 
     @contextmanager
     def _fitting(self, keep_state: bool = False) -> Iterator[None]:
@@ -51,10 +62,9 @@ class TextEstimator(BaseEstimator):
                 rules[name].check(type(self).__name__, name, value)
         before = vars(self).copy()
         try:
-            if not keep_state:
-                for name in before:
-                    if name.endswith("_"):
-                        delattr(self, name)
+            for name in before:
+                if self._is_cache(name) or (name.endswith("_") and not keep_state):
+                    delattr(self, name)
             yield
         except BaseException:
             self.__dict__ = before

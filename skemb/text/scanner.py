@@ -36,6 +36,14 @@ def character_classes() -> np.ndarray:
     return classes
 
 
+@cache
+def whitespace_classes() -> np.ndarray:
+    """Classes that split at white space alone, as str.split does, and at NUL."""
+    classes = np.full(0x110000, WORD, np.uint8)
+    classes[[0, *(point for point in range(0x3001) if chr(point).isspace())]] = SEPARATOR
+    return classes
+
+
 @kernel
 def find_tokens(
     data: np.ndarray, lengths: np.ndarray, classes: np.ndarray

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skemb._native.bytes import eight_bytes
+from skemb._native.bits import eight_bytes
 from skemb._native.jit import inlined, kernel
 from skemb.text import utf8
 

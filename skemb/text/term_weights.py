@@ -1,44 +1,33 @@
 """Count each document's terms and weigh them: the step that TF-IDF and pooling share."""
 
 import math
-from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
-from sklearn import get_config
 
-from skemb._native.jit import inlined, kernel
+from skemb._native.jit import inlined, kernel, read_only
+from skemb._native.rows import Rows, stack
+from skemb._native.threads import map_jobs
 from skemb.text.corpus import Corpus
 
 _RAW, _LOG, _BINARY = range(3)
 _TF = {"raw": _RAW, "log": _LOG, "binary": _BINARY}
-_NO_NORM, _L1, _L2, _LENGTH = range(4)
-_NORMS = {None: _NO_NORM, "l1": _L1, "l2": _L2, "length": _LENGTH}
 _TABULATED_COUNTS = 64
 
 
-class Rows(NamedTuple):
-    """The arrays of a CSR matrix, without the cost of building one."""
-
-    values: np.ndarray
-    columns: np.ndarray  # int32
-    offsets: np.ndarray  # int64
-
-    def to_csr(self, n_columns: int) -> Any:
-        index_type = np.int32 if len(self.values) < 2**31 else np.int64
-        columns = self.columns.astype(index_type, copy=False)
-        parts = (self.values, columns, self.offsets.astype(index_type))
-        return csr_type()(parts, shape=(len(self.offsets) - 1, n_columns))
-
-
-def csr_type() -> Any:
-    wants_array = get_config().get("sparse_interface") == "sparray"
-    return sparse.csr_array if wants_array else sparse.csr_matrix
-
-
 def count_terms(corpus: Corpus, n_terms: int) -> Rows:
-    """Each document's distinct terms, in order of first appearance, with their counts."""
-    return Rows(*_count_terms(corpus.ids, corpus.offsets, n_terms))
+    """Each document's distinct terms in order, with their counts."""
+    shift = n_terms.bit_length()
+    keys = np.empty(
+        len(corpus.ids), np.uint32 if corpus.n_documents << shift <= 2**32 else np.uint64
+    )
+    _tag_with_document(corpus.ids, corpus.offsets, shift, keys)
+    keys.sort()  # numpy's sort is vectorised, and beats a tally followed by a sort of each row
+    return Rows(*_count_runs(keys, corpus.offsets, shift))
+
+
+def count_all_terms(corpus: Corpus, n_terms: int, n_jobs: int | None) -> Rows:
+    parts = map(corpus.part, corpus.blocks())
+    return stack(map_jobs(lambda part: count_terms(part, n_terms), parts, n_jobs), n_jobs)
 
 
 def document_frequencies(corpus: Corpus, n_terms: int) -> np.ndarray:
@@ -63,40 +52,49 @@ def inverse_document_frequencies(
 
 
 def weigh(
-    counts: Rows, tf: str, term_weights: np.ndarray, norm: str | None, log_base: float = math.e
+    counts: Rows,
+    tf: str,
+    term_weights: np.ndarray,
+    log_base: float = math.e,
+    per_token: bool = False,
 ) -> Rows:
     """Turn counts into float32 weights, in the counts' own memory.
 
-    An empty `term_weights` weighs all terms alike. `norm="length"` divides by the sum of the
-    term frequencies alone.
+    An empty `term_weights` weighs all terms alike. `per_token` divides each row by the sum of
+    its term frequencies.
     """
     values = counts.values.view(np.float32)
-    _weigh(*counts, _TF[tf], 1 / math.log(log_base), term_weights, _NORMS[norm], values)
+    _weigh(*counts, _TF[tf], 1 / math.log(log_base), read_only(term_weights), per_token, values)
     return Rows(values, counts.columns, counts.offsets)
 
 
 @kernel
-def _count_terms(
-    ids: np.ndarray, offsets: np.ndarray, n_terms: int
+def _tag_with_document(ids: np.ndarray, offsets: np.ndarray, shift: int, keys: np.ndarray) -> None:
+    for document in range(len(offsets) - 1):
+        for position in range(np.uint64(offsets[document]), np.uint64(offsets[document + 1])):
+            keys[position] = document << shift | ids[position]
+
+
+@kernel
+def _count_runs(
+    keys: np.ndarray, offsets: np.ndarray, shift: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    counts, terms = np.empty(len(ids), np.int32), np.empty(len(ids), np.int32)
+    size = min(1, len(keys))
+    for position in range(len(keys) - 1):
+        size += keys[position] != keys[position + 1]
+    counts, terms = np.empty(size, np.int32), np.empty(size, np.int32)
     row_offsets = np.empty(len(offsets), np.int64)
-    # Only the entries in use are cleared: one short document must not cost a whole vocabulary.
-    tally = np.empty(n_terms, np.int32)
-    for term in ids:
-        tally[np.uint32(term)] = 0
     row_offsets[0] = size = 0
+    previous, count = np.int64(-1), np.int64(0)
     for document in range(len(offsets) - 1):
         for position in range(offsets[document], offsets[document + 1]):
-            term = np.uint32(ids[np.uint64(position)])
-            terms[np.uint64(size)] = term
-            size += tally[term] == 0
-            tally[term] += 1
-        for entry in range(row_offsets[document], size):
-            term = np.uint32(terms[np.uint64(entry)])
-            counts[np.uint64(entry)], tally[term] = tally[term], 0
+            key = np.int64(keys[np.uint64(position)])
+            size += key != previous
+            count = (count & -np.int64(key == previous)) + 1
+            counts[np.uint64(size - 1)], terms[np.uint64(size - 1)] = count, key & (1 << shift) - 1
+            previous = key
         row_offsets[document + 1] = size
-    return counts[:size], terms[:size], row_offsets
+    return counts, terms, row_offsets
 
 
 @kernel
@@ -125,7 +123,7 @@ def _weigh(
     tf: int,
     log_scale: float,
     term_weights: np.ndarray,
-    norm: int,
+    per_token: bool,
     weights: np.ndarray,
 ) -> None:
     table = np.empty(min(_TABULATED_COUNTS, len(counts)), np.float64)
@@ -133,17 +131,14 @@ def _weigh(
         table[n] = _term_frequency(n, tf, log_scale)
     for row in range(len(offsets) - 1):
         entries = range(np.uint64(offsets[row]), np.uint64(offsets[row + 1]))
-        length = absolute = squared = 0.0
+        length = 0.0
         for entry in entries:
             count = np.uint32(counts[entry])
             weight = table[count] if count < len(table) else _term_frequency(count, tf, log_scale)
             length += weight
             if len(term_weights):
                 weight *= term_weights[np.uint32(terms[entry])]
-            absolute += abs(weight)
-            squared += weight * weight
             weights[entry] = weight
-        divisor = (1.0, absolute, math.sqrt(squared), length)[norm]
-        if norm != _NO_NORM and divisor > 0:
+        if per_token:
             for entry in entries:
-                weights[entry] *= 1 / divisor
+                weights[entry] /= length

@@ -25,13 +25,14 @@ from skemb.text.documents import (
     bad_token_error,
     iterate_documents,
 )
-from skemb.text.scanner import PRESPLIT, character_classes, find_tokens
+from skemb.text.scanner import PRESPLIT, character_classes, find_tokens, whitespace_classes
 from skemb.text.spellings import PADDING, SpellingTable
 
 _BATCH_BYTES = 1 << 19
 _BATCH_TOKENS = _BATCH_BYTES // 8
 _MAX_SPELLINGS = 1 << 20  # the table is only a cache, so it starts again rather than grow
 _PRESPLIT = bytes([PRESPLIT])
+_WHITESPACE = re.compile(r"\s")
 _SURE_SEPARATOR = re.compile(r"[\s\0-/、。，]")
 # Only these marks are accents. Others, such as the voicing mark of が, make a different letter.
 _ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\ufe20-\ufe2f]")
@@ -52,6 +53,7 @@ class Tokenizer(NamedTuple):
     lowercase: bool | str = True  # "auto" keeps the case, and `look_up` falls back on lower case
     strip_accents: bool = False
     stop_words: str | Collection[str] | None = None
+    keep_punctuation: bool = False  # split at white space alone
 
     def normalize(self, texts: Iterable[str]) -> list[str]:
         if self.lowercase and self.lowercase != "auto":
@@ -76,6 +78,7 @@ class Tokenizer(NamedTuple):
     def encode(self, X: Documents, word_ids: WordIds, n_jobs: int | None) -> Corpus:
         """Read `X` once. `word_ids` gets each new batch of normalised words, one call at a time."""
         encoders: dict[int, _Encoder] = {}
+        classes = whitespace_classes() if self.keep_punctuation else character_classes()
         writer, lock, stop_set = CorpusWriter(), threading.Lock(), self._stop_set()
 
         def spelling_ids(spellings: list[str]) -> np.ndarray:
@@ -93,7 +96,7 @@ class Tokenizer(NamedTuple):
         def work(batch: _Batch) -> tuple[Corpus, bool]:
             encoder = encoders.get(threading.get_ident())
             if encoder is None or encoder.table.size > _MAX_SPELLINGS:
-                encoder = encoders[threading.get_ident()] = _Encoder(spelling_ids)
+                encoder = encoders[threading.get_ident()] = _Encoder(classes, spelling_ids)
             return encoder.encode(batch.texts), batch.ends_document
 
         run_jobs(work, self._batches(X), n_jobs, lambda result: writer.append(*result))
@@ -116,11 +119,12 @@ class Tokenizer(NamedTuple):
         """Runs in the calling thread: users' iterators and tokenizers need not be thread-safe."""
         texts: list[bytes] = []
         size, built_in = 0, self.split is None
+        separator = _WHITESPACE if self.keep_punctuation else _SURE_SEPARATOR
         for row, document in enumerate(iterate_documents(X)):
             if built_in and type(document) is str and len(document) <= _BATCH_BYTES:
                 text = document.encode("utf-8", "surrogatepass")
             else:
-                pieces = _pieces(self._split_by_user(as_document(document, row), row), row)
+                pieces = _pieces(self.apply_split(as_document(document, row), row), row, separator)
                 text = next(pieces)
                 for following in pieces:
                     yield _Batch([*texts, text], False)
@@ -133,7 +137,8 @@ class Tokenizer(NamedTuple):
         if texts:
             yield _Batch(texts, True)
 
-    def _split_by_user(self, document: Document, row: int) -> Document:
+    def apply_split(self, document: Document, row: int) -> Document:
+        """Run the user's tokenizer, if there is one and the document needs it."""
         if self.split is None or not isinstance(document, str):
             return document
         tokens = self.split(self.normalize([document])[0])
@@ -155,11 +160,11 @@ def _normalized_stop_words(
     return frozenset(Tokenizer(None, lowercase, strip_accents).normalize(listed))
 
 
-def _pieces(document: Document, row: int) -> Iterator[bytes]:
+def _pieces(document: Document, row: int, separator: re.Pattern[str]) -> Iterator[bytes]:
     """A document as bytes, cut between tokens so that a huge one needs no huge buffers."""
     if isinstance(document, str):
         start = 0
-        while cut := _SURE_SEPARATOR.search(document, start + _BATCH_BYTES):
+        while cut := separator.search(document, start + _BATCH_BYTES):
             yield utf8.encode(document[start : cut.start()])
             start = cut.start()
         yield utf8.encode(document[start:])
@@ -177,15 +182,17 @@ def _pieces(document: Document, row: int) -> Iterator[bytes]:
 class _Encoder:
     """One thread's spellings, with the word id of each."""
 
-    def __init__(self, spelling_ids: Callable[[list[str]], np.ndarray]) -> None:
+    def __init__(
+        self, classes: np.ndarray, spelling_ids: Callable[[list[str]], np.ndarray]
+    ) -> None:
         self.table = SpellingTable()
-        self._spelling_ids = spelling_ids
+        self._classes, self._spelling_ids = classes, spelling_ids
         self._ids = bytearray()
 
     def encode(self, texts: list[bytes]) -> Corpus:
         data = np.frombuffer(b"\0".join([*texts, bytes(PADDING)]), np.uint8)
         lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-        edges, offsets = find_tokens(data, lengths, character_classes())
+        edges, offsets = find_tokens(data, lengths, self._classes)
         numbers, spellings = self.table.add(data, edges)
         self._ids += self._spelling_ids(spellings).data
         return Corpus(numbers, offsets).renumbered(np.frombuffer(self._ids, np.int32))

@@ -25,12 +25,16 @@ def count_words(
     return Vocabulary(words, corpus.word_counts(len(words)), len(corpus.ids)), corpus
 
 
-def require_tokens(corpus: Corpus) -> None:
+def require_documents(corpus: Corpus) -> None:
     if corpus.n_documents == 0:
         raise InputError(
             "X holds no documents. If it is a generator or a file, it has already been read: "
             "make a list of it."
         )
+
+
+def require_tokens(corpus: Corpus) -> None:
+    require_documents(corpus)
     if len(corpus.ids) == 0:
         raise InputError(
             f"The vocabulary is empty: none of the {corpus.n_documents:,} documents holds a word. "
@@ -47,19 +51,28 @@ def automatic_min_count(counts: np.ndarray) -> int:
     return 1
 
 
+def alphabetical_order(words: list[str]) -> np.ndarray:
+    return np.array(sorted(range(len(words)), key=words.__getitem__), np.int64)
+
+
 def commonest_words(
-    vocabulary: Vocabulary, corpus: Corpus, min_count: int, max_features: int | None
+    vocabulary: Vocabulary,
+    corpus: Corpus,
+    min_count: int,
+    max_features: int | None,
+    alphabetical: bool = False,
 ) -> tuple[Vocabulary, Corpus]:
-    """Keep the words that are common enough, ordered by falling count and then by spelling."""
+    """Keep the words that are common enough, by default ordered by falling count, then spelling."""
     words, counts, n_tokens = vocabulary
-    frequent = np.flatnonzero(counts >= min_count).tolist()
-    if not frequent:
+    frequent = np.flatnonzero(counts >= min_count)
+    if not len(frequent):
         raise InputError(
             f"min_count={min_count} leaves no word: the commonest of the {len(words):,} words "
             f"occurs {counts.max():,} times. Lower min_count, or leave it at its default."
         )
-    kept = np.array(sorted(frequent, key=words.__getitem__))
-    kept = kept[np.argsort(-counts[kept], kind="stable")][:max_features]
+    kept = frequent[alphabetical_order([words[i] for i in frequent.tolist()])]
+    commonest = np.argsort(-counts[kept], kind="stable")[:max_features]
+    kept = kept[np.sort(commonest) if alphabetical else commonest]
     new_ids = np.full(len(words), -1, np.int32)
     new_ids[kept] = np.arange(len(kept))
     kept_words = [words[i] for i in kept.tolist()]

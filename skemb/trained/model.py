@@ -4,7 +4,7 @@ import math
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 
 from skemb._native.jit import read_only
 from skemb._native.threads import thread_count
@@ -28,11 +28,7 @@ class TrainedWordModel(WordModel):
     window: int
     epochs: Any
     learning_rate: float
-    random_state: Any
     verbose: bool
-
-    def _generator(self) -> np.random.Generator:
-        return np.random.default_rng(check_random_state(self.random_state).randint(2**31, size=4))
 
     def _epoch_loop(self, automatic_epochs: int) -> EpochLoop:
         self.n_epochs_ = automatic_epochs if self.epochs == "auto" else int(self.epochs)

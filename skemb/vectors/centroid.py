@@ -20,7 +20,7 @@ from skemb._parameters import (
     TermFrequency,
 )
 from skemb.text.corpus import Corpus
-from skemb.text.documents import Documents
+from skemb.text.documents import Documents, iterate_documents
 from skemb.text.estimator import TextEstimator
 from skemb.text.tokenizer import Tokenizer
 from skemb.text.vocabulary import count_words
@@ -31,6 +31,11 @@ from skemb.vectors.word_vectors import WordVectors
 
 def _unfrozen(model: Any) -> Any:
     return _unfrozen(model.estimator) if isinstance(model, FrozenEstimator) else model
+
+
+def _embeds_words(model: Any) -> bool:
+    has_vectors = isinstance(model, WordModel) or hasattr(type(model), "word_vectors_")
+    return has_vectors and isinstance(model, TextEstimator)
 
 
 class CentroidDocEmbedder(PoolingTransformer):
@@ -82,13 +87,13 @@ class CentroidDocEmbedder(PoolingTransformer):
         "lowercase": AUTO | BOOLEAN,
         "word_model": Rule(
             "a skemb word model such as SkipGram(), a FrozenEstimator of one, or WordVectors",
-            lambda model: isinstance(model, WordVectors) or isinstance(_unfrozen(model), WordModel),
+            lambda model: isinstance(model, WordVectors) or _embeds_words(_unfrozen(model)),
         ),
     }
 
     def __init__(
         self,
-        word_model: WordModel | FrozenEstimator | WordVectors,
+        word_model: TextEstimator | FrozenEstimator | WordVectors,
         *,
         tf: TermFrequency = "raw",
         weighting: Literal["uniform", "idf", "sif"] = "uniform",
@@ -126,16 +131,20 @@ class CentroidDocEmbedder(PoolingTransformer):
         return self.word_model_._tokenizer()
 
     def _fit(self, X: Documents) -> Corpus:
-        must_train = isinstance(self.word_model, WordModel)
+        must_train = isinstance(self.word_model, TextEstimator)
         self.word_model_ = clone(self.word_model) if must_train else _unfrozen(self.word_model)
         self._check_word_model(must_train)
+        shares_corpus = must_train and isinstance(self.word_model_, WordModel)
+        if must_train and not shares_corpus:
+            X = list(iterate_documents(X))
+            self.word_model_.fit(X)
         n_jobs = self.n_jobs or getattr(self.word_model_, "n_jobs", None)
         vocabulary, corpus = count_words(X, self._tokenizer(), n_jobs)
-        if must_train:
+        if shares_corpus:
             with self.word_model_._fitting():
                 corpus = self.word_model_._fit_counted(vocabulary, corpus)
         self.word_vectors_ = getattr(self.word_model_, "word_vectors_", self.word_model_)
-        if not must_train:
+        if not shares_corpus:
             rows = self._tokenizer().look_up(vocabulary.words, self.vocabulary_)
             corpus = corpus.renumbered(np.fromiter(rows, np.int32))
         self.coverage_ = len(corpus.ids) / vocabulary.n_tokens

@@ -26,13 +26,14 @@ def unit_rows(matrix: np.ndarray) -> np.ndarray:
 
 
 def nearest_rows(queries: np.ndarray, matrix: Any, scales: np.ndarray, k: int) -> SearchResult:
-    """The `k` rows nearest to each query. `scales` is ``inverse_norms(matrix)``."""
-    heaps = empty_heaps(len(queries), k, len(scales))
+    """The `k` rows nearest to each query. `scales` holds their inverse norms, unless all are 1."""
+    heaps = empty_heaps(len(queries), k, matrix.shape[0])
     for first in range(0, len(queries), _QUERY_BLOCK):
         block = unit_rows(queries[first : first + _QUERY_BLOCK])
         step = _BLOCK_SCORES // len(block)
-        for start in range(0, len(scales), step):
+        for start in range(0, matrix.shape[0], step):
             scores = np.ascontiguousarray(block @ matrix[start : start + step].T)
-            scores *= scales[start : start + step]
+            if len(scales):
+                scores *= scales[start : start + step]
             offer_rows(heaps[first : first + _QUERY_BLOCK], scores, start)
     return best_first(heaps)

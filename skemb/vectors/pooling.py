@@ -4,27 +4,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
-from skemb._native.jit import read_only
+from skemb._native.rows import Rows, multiply_sparse, normalized, stack
 from skemb._native.threads import map_jobs, run_jobs
 from skemb._parameters import InputError
 from skemb.text.corpus import Corpus
 from skemb.text.documents import Documents
 from skemb.text.estimator import TextTransformer
 from skemb.text.term_weights import (
-    Rows,
     count_terms,
-    csr_type,
     document_frequencies,
     inverse_document_frequencies,
     weigh,
 )
-from skemb.vectors.rows import NO_VECTOR, finish_rows, multiply
+from skemb.vectors.dense_rows import NO_VECTOR, finish_rows, multiply
 from skemb.vectors.word_vectors import WordVectors
 
 _SIF_SMOOTHING = 1e-3
-_ROUNDING = 1e-5  # documents that differ by less than this, relatively, count as one
 
 
 class Pooling(NamedTuple):
@@ -92,7 +88,7 @@ class PoolingTransformer(TextTransformer):
             spreads.append(summary[2])
 
         run_jobs(summarise, corpus.blocks(), self.n_jobs, add)
-        if max(spreads) <= _ROUNDING * np.abs(reference).max():
+        if are_alike(max(spreads), reference):
             return  # removing what identical documents share would leave nothing
         mean = total / np.count_nonzero(corpus.lengths)
         if is_sif:
@@ -105,8 +101,9 @@ class PoolingTransformer(TextTransformer):
     def _weights(self, corpus: Corpus) -> Rows:
         pooling = self._pooling()
         counts = count_terms(corpus, len(self.word_vectors_))
-        divisor = "length" if pooling.weighting == "sif" else "l1"
-        return weigh(counts, pooling.tf, read_only(self.word_weights_), divisor)
+        if pooling.weighting == "idf":
+            return normalized(weigh(counts, pooling.tf, self.word_weights_), "l1")
+        return weigh(counts, pooling.tf, self.word_weights_, per_token=True)
 
     def _pooled(self, corpus: Corpus) -> np.ndarray:
         out = np.empty((corpus.n_documents, self.word_vectors_.matrix.shape[1]), np.float32)
@@ -128,9 +125,18 @@ class PoolingTransformer(TextTransformer):
         return out
 
     def _transform_sparse(self, corpus: Corpus, matrix: Any, norm: str | None) -> Any:
-        def pool(rows: slice) -> Any:
-            pooled = self._weights(corpus.part(rows)).to_csr(matrix.shape[0]) @ matrix
-            pooled.sort_indices()
-            return normalize(pooled, norm, copy=False) if norm and pooled.nnz else pooled
+        vectors, n_columns = Rows.of(matrix), matrix.shape[1]
 
-        return csr_type()(sparse.vstack(map_jobs(pool, corpus.blocks(), self.n_jobs), format="csr"))
+        def pool(rows: slice) -> Rows:
+            return normalized(
+                multiply_sparse(self._weights(corpus.part(rows)), vectors, n_columns), norm
+            )
+
+        return stack(map_jobs(pool, corpus.blocks(1 << 14, 256), self.n_jobs), self.n_jobs).to_csr(
+            n_columns
+        )
+
+
+def are_alike(spread: float, document: np.ndarray) -> bool:
+    """Whether documents this far from one of them differ by rounding alone."""
+    return bool(spread <= 1e-5 * np.abs(document).max())

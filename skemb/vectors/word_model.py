@@ -1,6 +1,6 @@
 """The base of the estimators that learn one vector for each word."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from skemb._parameters import InputError
 from skemb.text.corpus import Corpus
@@ -12,6 +12,8 @@ from skemb.vectors.word_vectors import WordVectors
 
 class WordModel(PoolingTransformer):
     """Counts the words, lets a subclass embed them, and pools them into documents."""
+
+    _alphabetical: ClassVar[bool] = False
 
     min_count: Any
     max_features: int | None
@@ -28,7 +30,9 @@ class WordModel(PoolingTransformer):
     def _fit_counted(self, vocabulary: Vocabulary, corpus: Corpus) -> Corpus:
         is_automatic = self.min_count == "auto"
         self.min_count_ = automatic_min_count(vocabulary.counts) if is_automatic else self.min_count
-        vocabulary, corpus = commonest_words(vocabulary, corpus, self.min_count_, self.max_features)
+        vocabulary, corpus = commonest_words(
+            vocabulary, corpus, self.min_count_, self.max_features, self._alphabetical
+        )
         self.word_counts_ = vocabulary.counts
         self.word_vectors_ = self._embed_words(vocabulary, corpus)
         self._fit_pooling(corpus, vocabulary.n_tokens)

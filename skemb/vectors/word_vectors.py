@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from skemb._native.jit import read_only
+from skemb._native.rows import csr_type
 from skemb._parameters import InputError, integer
-from skemb.text.term_weights import csr_type
 from skemb.vectors.cosine import inverse_norms, nearest_rows, unit_rows
 from skemb.vectors.top_k import SearchResult
 

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from skemb._native.jit import inlined, kernel, read_only
+from skemb._native.rows import Rows, row_blocks
 from skemb._native.simd import LANES, Tile, fma, load, prefetch_to_read, store, zeros
-from skemb.text.term_weights import Rows
+from skemb._native.threads import run_jobs
 
 NO_VECTOR = read_only(np.empty(0, np.float32))
 _AHEAD = np.uint64(12)
@@ -15,7 +16,14 @@ _NORM_POWERS = {None: 0, "l1": 1, "l2": 2}
 
 def multiply(weights: Rows, matrix: np.ndarray, out: np.ndarray) -> None:
     """out = weights @ matrix."""
-    _multiply(*weights, read_only(matrix), out)
+    _multiply(*map(read_only, (*weights, matrix)), out)
+
+
+def multiply_all(weights: Rows, matrix: np.ndarray, n_jobs: int | None) -> np.ndarray:
+    out = np.empty((weights.n_rows, matrix.shape[1]), np.float32)
+    blocks = row_blocks(weights.offsets, 1 << 17, 1 << 13)
+    run_jobs(lambda rows: multiply(weights.part(rows), matrix, out[rows]), blocks, n_jobs)
+    return out
 
 
 def finish_rows(
@@ -41,7 +49,7 @@ def _multiply(
                 total += weights[entry] * matrix[terms[entry], column]
             out[row, column] = total
         for first in range(0, 0 if width < LANES else width, 8 * LANES):
-            columns = _eight_vectors(first, width - LANES)
+            columns = eight_vectors(first, width - LANES)
             totals = zeros(columns)
             for entry in entries:
                 prefetch_to_read(
@@ -52,7 +60,7 @@ def _multiply(
 
 
 @inlined
-def _eight_vectors(first: int, last: int) -> Tile:
+def eight_vectors(first: int, last: int) -> Tile:
     """Columns of vectors that overlap at the end of a row, so that it needs no padding."""
     return (
         min(first, last),

@@ -1,4 +1,4 @@
-"""Reading several bytes at once inside kernels."""
+"""Bit-level instructions that numba does not offer."""
 
 from typing import Any
 
@@ -24,3 +24,11 @@ def eight_bytes(_: Any, data: Any, position: Any) -> Any:
         return builder.load(pointer, align=1, typ=word)
 
     return types.uint64(data, position), generate
+
+
+@intrinsic
+def trailing_zeros(_: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.IntType(1)(0))
+
+    return types.int64(types.uint64), generate

@@ -1,0 +1,212 @@
+"""Sparse matrices as bare arrays, and building them one sorted row at a time."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn import get_config
+
+from skemb._native.bits import eight_bytes, trailing_zeros
+from skemb._native.jit import inlined, kernel, read_only
+from skemb._native.threads import run_jobs, thread_count
+
+
+class Rows(NamedTuple):
+    """The arrays of a CSR matrix, without the cost of building one."""
+
+    values: np.ndarray
+    columns: np.ndarray  # int32
+    offsets: np.ndarray  # int64
+
+    @classmethod
+    def of(cls, matrix: Any) -> "Rows":
+        """Read-only views of a CSR matrix, or of the transpose of a CSC one."""
+        values, columns = np.asarray(matrix.data, np.float32), np.asarray(matrix.indices, np.int32)
+        return cls(read_only(values), read_only(columns), read_only(matrix.indptr.astype(np.int64)))
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.offsets) - 1
+
+    def part(self, rows: slice) -> "Rows":
+        offsets = self.offsets[rows.start : rows.stop + 1]
+        entries = slice(offsets[0], offsets[-1])
+        return Rows(self.values[entries], self.columns[entries], offsets - offsets[0])
+
+    def to_csr(self, n_columns: int) -> Any:
+        index_type = np.int32 if len(self.values) < 2**31 else np.int64
+        columns = self.columns.astype(index_type, copy=False)
+        parts = (self.values, columns, self.offsets.astype(index_type))
+        return csr_type()(parts, shape=(self.n_rows, n_columns))
+
+    def renumbered(self, new_columns: np.ndarray) -> "Rows":
+        """Replace each column by `new_columns[column]` and drop the negative ones."""
+        columns = new_columns[self.columns]
+        kept = np.flatnonzero(columns >= 0)
+        return Rows(self.values[kept], columns[kept], np.searchsorted(kept, self.offsets))
+
+
+def csr_type() -> Any:
+    wants_array = get_config().get("sparse_interface") == "sparray"
+    return sparse.csr_array if wants_array else sparse.csr_matrix
+
+
+def row_blocks(offsets: np.ndarray, n_entries: int, n_rows: int) -> Iterator[slice]:
+    """At least one run of rows, each with about `n_entries` entries and at most `n_rows` rows."""
+    first, total = 0, len(offsets) - 1
+    while offsets[-1] - offsets[first] > n_entries or total - first > n_rows:
+        last = int(np.searchsorted(offsets, offsets[first] + n_entries))
+        last = min(last, first + n_rows)
+        if last == total:
+            break
+        yield slice(first, last)
+        first = last
+    yield slice(first, total)
+
+
+def drained(blocks: list[Rows]) -> Iterator[Rows]:
+    """Take the blocks out of their list, so that each is released once it has been used."""
+    blocks.reverse()
+    while blocks:
+        yield blocks.pop()
+
+
+def stack(blocks: list[Rows], n_jobs: int | None) -> Rows:
+    """Join blocks of rows, and empty the list."""
+    if len(blocks) == 1:
+        return blocks.pop()
+    starts = np.cumsum([0, *(len(block.values) for block in blocks)])
+    ends = [block.offsets[1:] + start for block, start in zip(blocks, starts, strict=False)]
+    values, columns = np.empty(starts[-1], blocks[0].values.dtype), np.empty(starts[-1], np.int32)
+
+    def copy(job: tuple[int, Rows]) -> None:
+        entries = slice(starts[job[0]], starts[job[0] + 1])
+        values[entries], columns[entries] = job[1].values, job[1].columns
+
+    run_jobs(copy, enumerate(drained(blocks)), n_jobs)
+    return Rows(values, columns, np.concatenate([[0], *ends]))
+
+
+def normalized(rows: Rows, norm: str | None) -> Rows:
+    """Scale each row to unit length, in place."""
+    if norm is not None:
+        _normalize(rows.values, rows.offsets, norm == "l2")
+    return rows
+
+
+@kernel
+def _normalize(values: np.ndarray, offsets: np.ndarray, is_euclidean: bool) -> None:
+    for row in range(len(offsets) - 1):
+        entries, size = range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])), 0.0
+        for entry in entries:
+            size += np.float64(values[entry]) ** 2 if is_euclidean else abs(values[entry])
+        if size > 0:
+            scale = 1 / (math.sqrt(size) if is_euclidean else size)
+            for entry in entries:
+                values[entry] *= scale
+
+
+class Accumulator(NamedTuple):
+    """One dense row, with flags that find its few used cells without a sort or a full scan."""
+
+    sums: np.ndarray
+    used: np.ndarray
+    used_blocks: np.ndarray  # of 64 cells
+
+    @classmethod
+    def empty(cls, n_columns: int) -> "Accumulator":
+        size = -(-n_columns // 512) * 512
+        return cls(np.zeros(size), np.zeros(size, np.uint8), np.zeros(size // 64, np.uint8))
+
+
+@inlined
+def accumulate(row: Accumulator, column: int, value: float) -> None:
+    cell = np.uint32(column)
+    row.sums[cell] += value
+    row.used[cell] = row.used_blocks[cell >> np.uint32(6)] = 1
+
+
+@inlined
+def drain(row: Accumulator, values: np.ndarray, columns: np.ndarray, size: int) -> int:
+    """Append the used cells in order after `size` entries, and clear them. Returns the new size."""
+    sums, used, used_blocks = row
+    for first_block in range(0, len(used_blocks), 8):
+        blocks = eight_bytes(used_blocks, first_block)
+        while blocks:
+            block = first_block + (trailing_zeros(blocks) >> 3)
+            blocks &= blocks - np.uint64(1)
+            used_blocks[block], cells = 0, np.uint64(0)
+            for i in range(8):  # the product gathers eight flags into one byte
+                flags = eight_bytes(used, 64 * block + 8 * i) * np.uint64(0x0102040810204080)
+                cells |= flags >> np.uint64(56) << np.uint64(8 * i)
+            while cells:
+                cell = np.uint64(64 * block + trailing_zeros(cells))
+                cells &= cells - np.uint64(1)
+                values[np.uint64(size)], columns[np.uint64(size)] = sums[cell], cell
+                sums[cell] = used[cell] = 0
+                size += 1
+    return size
+
+
+def multiply_sparse(left: Rows, right: Rows, n_columns: int) -> Rows:
+    """left @ right, with sorted rows."""
+    n_products = int((right.offsets[left.columns + 1] - right.offsets[left.columns]).sum())
+    most = min(n_products, left.n_rows * n_columns)
+    values, columns = np.empty(most, np.float32), np.empty(most, np.int32)
+    offsets = _multiply_sparse(left, right, Accumulator.empty(n_columns), values, columns)
+    return Rows(values[: offsets[-1]].copy(), columns[: offsets[-1]].copy(), offsets)
+
+
+@kernel
+def _multiply_sparse(
+    left: Rows, right: Rows, row: Accumulator, values: np.ndarray, columns: np.ndarray
+) -> np.ndarray:
+    offsets = np.empty(len(left.offsets), np.int64)
+    offsets[0] = 0
+    for i in range(len(offsets) - 1):
+        for entry in range(left.offsets[i], left.offsets[i + 1]):
+            j, weight = left.columns[entry], left.values[entry]
+            for other in range(np.uint64(right.offsets[j]), np.uint64(right.offsets[j + 1])):
+                accumulate(row, right.columns[other], weight * right.values[other])
+        offsets[i + 1] = drain(row, values, columns, offsets[i])
+    return offsets
+
+
+def transposed(rows: Rows, n_columns: int, n_jobs: int | None) -> Rows:
+    """With sorted rows. Each thread takes a run of rows, and has its own place in each column."""
+    n_parts = min(thread_count(n_jobs), 1 + len(rows.values) // max(1 << 18, 4 * n_columns))
+    parts = list(row_blocks(rows.offsets, len(rows.values) // n_parts + 1, rows.n_rows))
+    rows, cursors = Rows(*map(read_only, rows)), np.zeros((len(parts), n_columns), np.int64)
+    run_jobs(
+        lambda i: count_values(rows.part(parts[i]).columns, cursors[i]), range(len(parts)), n_jobs
+    )
+    offsets = np.concatenate([[0], np.cumsum(cursors.sum(axis=0))])
+    cursors = np.cumsum(cursors, axis=0) - cursors + offsets[:-1]
+    out = Rows(
+        np.empty(len(rows.values), np.float32), np.empty(len(rows.values), np.int32), offsets
+    )
+    run_jobs(
+        lambda i: _scatter(rows, parts[i].start, parts[i].stop, cursors[i], out),
+        range(len(parts)),
+        n_jobs,
+    )
+    return out
+
+
+@kernel
+def count_values(values: np.ndarray, counts: np.ndarray) -> None:
+    """np.bincount, without its copy of the values as int64."""
+    for value in values:
+        counts[np.uint32(value)] += 1
+
+
+@kernel
+def _scatter(rows: Rows, first: int, last: int, cursors: np.ndarray, out: Rows) -> None:
+    for row in range(first, last):
+        for entry in range(np.uint64(rows.offsets[row]), np.uint64(rows.offsets[row + 1])):
+            column = np.uint32(rows.columns[entry])
+            place = np.uint64(cursors[column])
+            out.values[place], out.columns[place] = rows.values[entry], row
+            cursors[column] += 1

@@ -1,0 +1,1 @@
+"""Models built from counts of terms in documents and of words in windows."""

@@ -1,0 +1,160 @@
+"""From documents to counts of their word or character n-grams."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from itertools import accumulate, islice, repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from skemb._native.rows import Rows
+from skemb._native.threads import run_jobs
+from skemb.counts.terms import Terms
+from skemb.text.corpus import Corpus, CorpusWriter
+from skemb.text.documents import Documents, bad_token_error, checked_documents
+from skemb.text.term_weights import count_terms
+from skemb.text.tokenizer import Tokenizer
+from skemb.text.vocabulary import alphabetical_order, require_tokens
+
+_WHITESPACE_RUN = re.compile(r"\s\s+")
+_BLOCK_TERMS = 1 << 17
+_TERMS_PER_WORD = 4  # roughly, for each length of character n-gram
+
+
+class Reading(NamedTuple):
+    """Documents as symbols. Inside words, each distinct word is spelled out only once."""
+
+    documents: Corpus
+    spellings: Corpus | None = None
+
+    @property
+    def symbols(self) -> Corpus:
+        return self.documents if self.spellings is None else self.spellings
+
+
+class Analyzer(NamedTuple):
+    tokenizer: Tokenizer
+    kind: str
+    shortest: int
+    longest: int
+
+    @property
+    def joiner(self) -> str:
+        return " " if self.kind == "word" else ""
+
+    def discover(
+        self, X: Documents, n_jobs: int | None, may_be_empty: bool
+    ) -> tuple[Terms, Reading]:
+        """Every n-gram of the documents up to the longest, in alphabetical columns."""
+        if self.kind == "word":
+            words, documents = self.tokenizer.encode_all(X, n_jobs)
+            symbols, reading = _sort_words(words, documents), Reading(documents)
+        else:
+            reading = self._read_characters(X, n_jobs)
+            symbols = _sort_characters(reading.symbols)
+        if not may_be_empty:
+            require_tokens(reading.documents)
+        return Terms.discover(symbols, reading.symbols, self.longest, self.joiner, n_jobs), reading
+
+    def read(self, X: Documents, terms: Terms, n_jobs: int | None) -> Reading:
+        """Unknown symbols stay in their place as 0, so that no n-gram bridges them."""
+        if self.kind == "word":
+            find = terms.symbol_ids.get
+            return Reading(
+                self.tokenizer.encode(X, lambda words: map(find, words, repeat(0)), n_jobs)
+            )
+        reading = self._read_characters(X, n_jobs)
+        np.take(terms.character_ids, reading.symbols.ids, out=reading.symbols.ids, mode="clip")
+        return reading
+
+    def count_blocks(
+        self,
+        reading: Reading,
+        terms: Terms,
+        n_columns: int,
+        n_jobs: int | None,
+        collect: Callable[[Rows], object],
+    ) -> None:
+        """Hand the documents' term counts to `collect`, block by block."""
+        documents, spellings = reading
+        n_lengths = self.longest - self.shortest + 1
+
+        def find(corpus: Corpus) -> Corpus:
+            return terms.find(corpus, self.shortest, self.longest, self.kind == "char_wb")
+
+        if spellings is not None:
+            writer = CorpusWriter()
+            parts = map(spellings.part, spellings.blocks())
+            run_jobs(find, parts, n_jobs, lambda found: writer.append(found, True))
+            spellings, n_lengths = writer.finish(), n_lengths * _TERMS_PER_WORD
+
+        def count_block(part: Corpus) -> Rows:
+            return count_terms(
+                find(part) if spellings is None else part.expanded(spellings), n_columns
+            )
+
+        parts = map(documents.part, documents.blocks(_BLOCK_TERMS // n_lengths))
+        run_jobs(count_block, parts, n_jobs, collect)
+
+    def fixed_terms(self, vocabulary: Mapping[str, int]) -> Terms:
+        """The given terms in the given columns. One that is too long can never be found."""
+        names, columns = list(vocabulary), list(vocabulary.values())
+        if self.kind == "word":
+            sequences = [name.split(" ") for name in names]
+            # A user's tokenizer may give "new york" as one token.
+            spaced = [name for name in names if " " in name]
+            sequences, columns = (
+                sequences + [[name] for name in spaced],
+                columns + [vocabulary[name] for name in spaced],
+            )
+        else:
+            sequences = [list(name) for name in names]
+        symbols = sorted({"", *(symbol for sequence in sequences for symbol in sequence)})
+        ids = {symbol: i for i, symbol in enumerate(symbols)}
+        corpus = Corpus(
+            np.array([ids[symbol] for sequence in sequences for symbol in sequence], np.int32),
+            np.cumsum([0, *map(len, sequences)]),
+        )
+        terms = Terms.discover(symbols, corpus, self.longest, self.joiner, None)
+        whole = terms.find(corpus, self.longest + 1, self.longest, whole_if_shorter=True)
+        new_columns = np.full(terms.n_columns, -1)
+        new_columns[whole.ids] = np.array(columns)[whole.lengths > 0]
+        return terms.renumbered(new_columns)
+
+    def _read_characters(self, X: Documents, n_jobs: int | None) -> Reading:
+        if self.kind == "char_wb":
+            words, documents = self.tokenizer._replace(keep_punctuation=True).encode_all(X, n_jobs)
+            return Reading(documents, _code_points([f" {word} " for word in words]))
+        writer, texts = CorpusWriter(), self._whole_texts(X)
+        while batch := self.tokenizer.normalize(islice(texts, 256)):
+            writer.append(_code_points([_WHITESPACE_RUN.sub(" ", text) for text in batch]), True)
+        return Reading(writer.finish())
+
+    def _whole_texts(self, X: Documents) -> Iterator[str]:
+        for row, given in enumerate(checked_documents(X)):
+            document = self.tokenizer.apply_split(given, row)
+            try:
+                yield document if isinstance(document, str) else " ".join(document)
+            except TypeError:
+                raise bad_token_error(document, row) from None
+
+
+def _code_points(texts: list[str]) -> Corpus:
+    points = np.frombuffer(bytearray("".join(texts), "utf-32-le", "surrogatepass"), np.int32)
+    return Corpus(points, np.fromiter(accumulate(map(len, texts), initial=0), np.int64))
+
+
+def _sort_words(words: list[str], corpus: Corpus) -> list[str]:
+    """The symbols, to which the corpus is renumbered in place."""
+    order = alphabetical_order(words)
+    new_ids = np.empty(len(words), np.int32)
+    new_ids[order] = np.arange(1, len(words) + 1)
+    corpus.renumbered(new_ids)
+    return ["", *map(words.__getitem__, order.tolist())]
+
+
+def _sort_characters(corpus: Corpus) -> list[str]:
+    """The symbols, to which the corpus of code points is renumbered in place."""
+    is_used = corpus.word_counts(int(corpus.ids.max(initial=0)) + 1) > 0
+    corpus.renumbered(np.cumsum(is_used, dtype=np.int32))
+    return ["", *map(chr, np.flatnonzero(is_used).tolist())]

@@ -1,0 +1,75 @@
+"""The simplest word vectors: one dimension for each word."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from skemb._docs import with_shared_docs
+from skemb._parameters import Split, StopWords
+from skemb.text.corpus import Corpus
+from skemb.text.term_weights import count_all_terms
+from skemb.text.vocabulary import Vocabulary
+from skemb.vectors.pooling import Pooling
+from skemb.vectors.word_model import WordModel
+from skemb.vectors.word_vectors import WordVectors
+
+
+@with_shared_docs
+class OneHotWords(WordModel):
+    """A sparse 1 for each word that a document holds, in alphabetical columns.
+
+    Parameters
+    ----------
+    $all_words
+    $text
+    $n_jobs
+
+    Attributes
+    ----------
+    word_vectors_ : WordVectors
+        The rows of a sparse identity matrix.
+    vocabulary_ : dict of str to int
+    word_counts_ : ndarray of shape (n_words,)
+
+    Examples
+    --------
+    >>> OneHotWords().fit_transform(["red fox", "blue fox fox"]).toarray()
+    array([[0., 1., 1.],
+           [1., 1., 0.]], dtype=float32)
+    """
+
+    _alphabetical = True
+
+    def __init__(
+        self,
+        *,
+        min_count: int = 1,
+        max_features: int | None = None,
+        tokenizer: Split | None = None,
+        lowercase: bool = True,
+        strip_accents: bool = False,
+        stop_words: StopWords = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.min_count = min_count
+        self.max_features = max_features
+        self.tokenizer = tokenizer
+        self.lowercase = lowercase
+        self.strip_accents = strip_accents
+        self.stop_words = stop_words
+        self.n_jobs = n_jobs
+
+    def _pooling(self) -> Pooling:
+        return Pooling(tf="binary", weighting="uniform", center=False, norm=None)
+
+    def _embed_words(self, vocabulary: Vocabulary, corpus: Corpus) -> WordVectors:
+        return WordVectors(vocabulary.words, sparse.eye_array(len(vocabulary.words), format="csr"))
+
+    def _transform(self, encoded: Corpus) -> Any:
+        counts = count_all_terms(encoded, len(self.word_vectors_), self.n_jobs)
+        ones = np.ones(len(counts.values), np.float32)
+        return counts._replace(values=ones).to_csr(len(self.word_vectors_))
+
+    def _feature_names(self) -> Any:
+        return self.word_vectors_.words

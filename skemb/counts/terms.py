@@ -1,0 +1,218 @@
+"""N-grams as a trie of integers, so that millions of them need no Python strings."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise, zip_longest
+
+import numpy as np
+
+from skemb._native.jit import kernel
+from skemb._native.threads import run_jobs
+from skemb.counts.key_table import key_table, look_up
+from skemb.text.corpus import Corpus
+
+_SYMBOL = 0xFFFFFFFF
+_SORTED_AT_ONCE = 1 << 20
+
+
+class Terms:
+    """Sequences of symbols, which are words or characters, and the column of each.
+
+    Node 0 stands for anything unknown, and the next nodes are the symbols in sorted order. Every
+    later node is a shorter one followed by a symbol, with the key ``shorter << 32 | symbol``.
+    Keys are sorted, which also puts shorter sequences first.
+    """
+
+    def __init__(
+        self, symbols: list[str], keys: np.ndarray, joiner: str, columns: np.ndarray | None = None
+    ) -> None:
+        self.symbols, self.keys, self.joiner = symbols, keys, joiner
+        self.columns = self._alphabetical_columns() if columns is None else columns  # -1: no term
+        self.n_columns = int(self.columns.max()) + 1
+
+    @classmethod
+    def discover(
+        cls, symbols: list[str], corpus: Corpus, longest: int, joiner: str, n_jobs: int | None
+    ) -> "Terms":
+        """Every sequence of up to `longest` symbols in the corpus."""
+        keys = np.empty(0, np.int64)
+        for length in range(2, longest + 1):
+            found = _distinct_keys(corpus, key_table(keys, len(symbols)), length, n_jobs)
+            keys = np.concatenate([keys, found])
+        return cls(symbols, keys, joiner)
+
+    def state(self) -> tuple[list[str], np.ndarray, str, np.ndarray]:
+        """The constructor's arguments: plain data for a fitted estimator to keep."""
+        return self.symbols, self.keys, self.joiner, self.columns
+
+    @cached_property
+    def symbol_ids(self) -> dict[str, int]:
+        return dict(zip(self.symbols, range(len(self.symbols)), strict=True))
+
+    @cached_property
+    def character_ids(self) -> np.ndarray:
+        """The symbol of each code point, ending in a 0 for all the higher ones."""
+        points = [ord(symbol) for symbol in self.symbols[1:]]
+        ids = np.zeros(max(points, default=0) + 2, np.int32)
+        ids[points] = np.arange(1, len(self.symbols))
+        return ids
+
+    @cached_property
+    def table(self) -> np.ndarray:
+        return key_table(self.keys, len(self.symbols))
+
+    def find(self, corpus: Corpus, shortest: int, longest: int, whole_if_shorter: bool) -> Corpus:
+        """The columns of each document's n-grams, in no particular order."""
+        first = 1 if whole_if_shorter else shortest
+        found = np.empty((len(corpus.ids), longest - first + 1), np.int32)
+        nodes = corpus.ids
+        for length in range(1, longest + 1):
+            if length > 1:
+                nodes = look_up(self.table, _keys(nodes, *corpus, length))
+            if length >= shortest:
+                found[:, length - first] = nodes
+            elif whole_if_shorter:
+                starts = corpus.offsets[:-1][corpus.lengths == length]
+                found[:, length - first] = 0
+                found[starts, length - first] = nodes[starts]
+        return Corpus(found.ravel(), corpus.offsets * found.shape[1]).renumbered(self.columns)
+
+    def names(self) -> np.ndarray:
+        """The text of each column."""
+        names, is_term = np.empty(self.n_columns, object), self.columns >= 0
+        names[self.columns[is_term]] = self._node_names()[is_term]
+        return names
+
+    def renumbered(self, new_columns: np.ndarray) -> "Terms":
+        """Replace each column by `new_columns[column]`, and forget what negative ones needed."""
+        if np.array_equal(new_columns, np.arange(self.n_columns)):
+            return self
+        columns = np.append(new_columns, -1).astype(np.int32)[self.columns]
+        needed = columns >= 0
+        needed[0] = True
+        for nodes, shorter, last in reversed([*self._levels()]):
+            needed[shorter[needed[nodes]]] = needed[last[needed[nodes]]] = True
+        new_nodes, n_symbols = np.cumsum(needed) - 1, len(self.symbols)
+        symbols = [self.symbols[i] for i in np.flatnonzero(needed[:n_symbols]).tolist()]
+        keys = self.keys[needed[n_symbols:]]
+        keys = new_nodes[keys >> 32] << 32 | new_nodes[keys & _SYMBOL]
+        return Terms(symbols, keys, self.joiner, columns[needed])
+
+    @classmethod
+    def union(cls, parts: Sequence["Terms"]) -> tuple["Terms", list[np.ndarray]]:
+        """All the sequences of the parts, and for each part the new place of each column."""
+        symbols = [*dict.fromkeys(sorted(symbol for part in parts for symbol in part.symbols))]
+        ids = {symbol: i for i, symbol in enumerate(symbols)}
+        new_nodes = [np.array([ids[symbol] for symbol in part.symbols]) for part in parts]
+        keys = none = np.empty(0, np.int64)
+        for level in zip_longest(*(part._levels() for part in parts), fillvalue=(None, none, none)):
+            own = [
+                new[shorter] << 32 | new[last]
+                for new, (_, shorter, last) in zip(new_nodes, level, strict=True)
+            ]
+            merged = _distinct(np.concatenate(own))
+            for i, part_keys in enumerate(own):
+                places = len(symbols) + len(keys) + np.searchsorted(merged, part_keys)
+                new_nodes[i] = np.concatenate([new_nodes[i], places])
+            keys = np.concatenate([keys, merged])
+        union = cls(symbols, keys, parts[0].joiner)
+        new_columns = [np.empty(part.n_columns, np.int32) for part in parts]
+        for part, nodes, columns in zip(parts, new_nodes, new_columns, strict=True):
+            columns[part.columns[part.columns >= 0]] = union.columns[nodes[part.columns >= 0]]
+        return union, new_columns
+
+    def _levels(self) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+        """For each length from 2 on: its nodes, and their shorter nodes and last symbols."""
+        bounds = [len(self.symbols)]
+        while bounds[-1] < len(self.symbols) + len(self.keys):
+            bounds.append(len(self.symbols) + int(np.searchsorted(self.keys, bounds[-1] << 32)))
+        for start, stop in pairwise(bounds):
+            keys = self.keys[start - bounds[0] : stop - bounds[0]]
+            yield slice(start, stop), keys >> 32, keys & _SYMBOL
+
+    def _node_names(self) -> np.ndarray:
+        names = np.empty(len(self.symbols) + len(self.keys), object)
+        names[: len(self.symbols)] = self.symbols
+        endings = self.joiner + names[: len(self.symbols)] if len(self.keys) else names
+        for nodes, shorter, last in self._levels():
+            names[nodes] = names[shorter] + endings[last]
+        return names
+
+    def _alphabetical_columns(self) -> np.ndarray:
+        # A walk of the trie is in order, unless a user's tokens hold what sorts like a joiner.
+        if self.joiner and len(self.keys) and re.search("[\0- ]", "".join(self.symbols)):
+            return (np.unique(self._node_names(), return_inverse=True)[1] - 1).astype(np.int32)
+        return _walk_order(self.keys, len(self.symbols))
+
+
+def _distinct(keys: np.ndarray) -> np.ndarray:
+    """The non-zero keys in order, once each. Sorts its argument."""
+    keys.sort()
+    return keys[: _drop_repeats(keys)].copy()
+
+
+def _distinct_keys(
+    corpus: Corpus, table: np.ndarray, length: int, n_jobs: int | None
+) -> np.ndarray:
+    found = [np.empty(0, np.int64)]
+
+    def in_block(rows: slice) -> np.ndarray:
+        part = corpus.part(rows)
+        nodes = part.ids
+        for shorter in range(2, length):
+            nodes = look_up(table, _keys(nodes, *part, shorter))
+        return _distinct(_keys(nodes, *part, length))
+
+    def collect(keys: np.ndarray) -> None:
+        found.append(keys)
+        if sum(map(len, found)) > 2 * len(found[0]) + 8 * _SORTED_AT_ONCE:
+            found[:] = [_distinct(np.concatenate(found))]
+
+    run_jobs(in_block, corpus.blocks(_SORTED_AT_ONCE, _SORTED_AT_ONCE), n_jobs, collect)
+    return _distinct(np.concatenate(found))
+
+
+@kernel
+def _keys(nodes: np.ndarray, symbols: np.ndarray, offsets: np.ndarray, length: int) -> np.ndarray:
+    """Extend the node at each position by one symbol. The key is 0 where that cannot be done."""
+    keys = np.empty(len(nodes), np.int64)
+    for document in range(len(offsets) - 1):
+        start, stop = offsets[document], offsets[document + 1]
+        last = max(start, stop - length + 1)
+        for i in range(np.uint64(start), np.uint64(last)):
+            keys[i] = (
+                np.int64(nodes[i]) << 32 | symbols[i + np.uint64(length - 1)] if nodes[i] else 0
+            )
+        for i in range(last, stop):
+            keys[i] = 0
+    return keys
+
+
+@kernel
+def _drop_repeats(keys: np.ndarray) -> int:
+    size = previous = 0
+    for i in range(len(keys)):
+        keys[np.uint64(size)] = key = keys[i]
+        size += key != previous
+        previous = key
+    return size
+
+
+@kernel
+def _walk_order(keys: np.ndarray, n_symbols: int) -> np.ndarray:
+    """Each node's place in a depth-first walk, in which node 0 has place -1."""
+    n_nodes = n_symbols + len(keys)
+    sizes, places = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.int32)
+    for node in range(n_nodes):
+        sizes[node] = 1
+    for i in range(len(keys) - 1, -1, -1):
+        sizes[keys[i] >> 32] += sizes[n_symbols + i]
+    place = parent = -1
+    for node in range(n_nodes):
+        if node >= n_symbols and keys[node - n_symbols] >> 32 != parent:
+            parent = keys[node - n_symbols] >> 32
+            place = places[parent] + 1
+        places[node] = place
+        place += sizes[node]
+    return places

@@ -1,0 +1,1 @@
+"""Score a fitted collection of documents against queries."""
