@@ -2,11 +2,16 @@
 
 from skemb.counts.lsa import LSA
 from skemb.counts.one_hot import OneHotWords
+from skemb.counts.phrases import Phrases
 from skemb.counts.ppmi import PPMIVectorizer, ppmi
 from skemb.counts.tfidf import TfIdf
 from skemb.ranking.cosine import CosineRanker
 from skemb.ranking.jaccard import jaccard_similarity
 from skemb.ranking.lexical import BM25Ranker, JaccardRanker, MatchingScoreRanker
+from skemb.trained.classifier import FastTextClassifier
+from skemb.trained.doc2vec import Doc2Vec
+from skemb.trained.fasttext import FastTextEmbedder
+from skemb.trained.glove import GloVe
 from skemb.trained.word2vec import CBOW, SkipGram
 from skemb.vectors.centroid import CentroidDocEmbedder
 from skemb.vectors.word_vectors import WordVectors
@@ -19,10 +24,15 @@ __all__ = [
     "BM25Ranker",
     "CentroidDocEmbedder",
     "CosineRanker",
+    "Doc2Vec",
+    "FastTextClassifier",
+    "FastTextEmbedder",
+    "GloVe",
     "JaccardRanker",
     "MatchingScoreRanker",
     "OneHotWords",
     "PPMIVectorizer",
+    "Phrases",
     "SkipGram",
     "TfIdf",
     "WordVectors",

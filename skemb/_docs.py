@@ -54,13 +54,17 @@ _SHARED = {
     """,
     "sampling": """
         negative : int, default=5
-            Noise words for each prediction, drawn by their count to the power 0.75.
+            Noise words for each prediction.
         subsample : float, "auto" or None, default="auto"
             Each epoch keeps a token of relative frequency f with probability
-            sqrt(subsample / f). "auto" is 2e-4, or one over the number of words if that is
-            more. None keeps every token.
+            sqrt(subsample / f). "auto" is a threshold for large corpora, or one over the number
+            of words if that is more. None keeps every token.
         epochs : int or "auto", default="auto"
-            "auto" makes 5 to 100 passes, so as to see five million tokens.
+            "auto" makes more passes over a smaller corpus.
+    """,
+    "init": """
+        init : WordVectors or None, default=None
+            Start each word of the documents that it holds from that vector.
     """,
     "n_jobs": """
         n_jobs : int or None, default=None

@@ -119,6 +119,11 @@ RULES = {
     "laplace": number(0),
     "shift": POSITIVE,
     "max_contexts": one_of("auto", None) | integer(1),
+    "x_max": POSITIVE,
+    "alpha": number(0),
+    "use_bias": BOOLEAN,
+    "char_ngram_range": NGRAM_RANGE,
+    "n_buckets": integer(1, 2**30),
     "k1": number(0),
     "b": number(0, 1),
 }

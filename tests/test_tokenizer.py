@@ -7,9 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skemb.text import tokenizer as tokenizer_module
+from skemb._native import growing
+from skemb.text import batches, numbering
 from skemb.text.tokenizer import Tokenizer
-from skemb.text.vocabulary import automatic_min_count, commonest_words, count_words
+from skemb.text.vocabulary import (
+    Vocabulary,
+    commonest_words,
+    count_words,
+    keep_words,
+    resolve_min_count,
+)
 from tests.corpora import zipfian
 
 
@@ -99,9 +106,10 @@ def test_long_words_that_differ_in_one_byte_stay_apart():
 
 @pytest.mark.parametrize("n_jobs", [None, 3])
 def test_batches_pieces_and_full_tables_change_nothing(n_jobs, monkeypatch):
-    monkeypatch.setattr(tokenizer_module, "_BATCH_BYTES", 300)
-    monkeypatch.setattr(tokenizer_module, "_BATCH_TOKENS", 40)
-    monkeypatch.setattr(tokenizer_module, "_MAX_SPELLINGS", 100)
+    monkeypatch.setattr(batches, "_BATCH_CHARACTERS", 300)
+    monkeypatch.setattr(batches, "_BATCH_TOKENS", 40)
+    monkeypatch.setattr(numbering, "_TABLE_SPELLINGS", 100)
+    monkeypatch.setattr(growing, "MEMORY_BYTES", 1000)
     long, short = zipfian(4, 900), zipfian(200, 7, seed=1)
     documents = [long[0], "", *short, long[1], long[2].split(), [], "x" * 1000, long[3]]
     expected = [d.split() if isinstance(d, str) else d for d in documents]
@@ -122,7 +130,8 @@ def test_the_vocabulary_goes_by_count_and_then_by_word():
     documents = zipfian(3000, 100)
     counts = Counter(" ".join(documents).split())
     expected = sorted((w for w in counts if counts[w] >= 9), key=lambda w: (-counts[w], w))[:2000]
-    vocabulary, corpus = commonest_words(*count_words(documents, Tokenizer(), 2), 9, 2000)
+    vocabulary, corpus = count_words(documents, Tokenizer(), 2)
+    vocabulary, corpus = keep_words(vocabulary, corpus, commonest_words(vocabulary, 9, 2000))
     assert vocabulary.words == expected
     assert vocabulary.counts.tolist() == [counts[word] for word in expected]
     last = [vocabulary.words[i] for i in corpus.ids[corpus.offsets[-2] :]]
@@ -131,4 +140,7 @@ def test_the_vocabulary_goes_by_count_and_then_by_word():
 
 def test_the_automatic_threshold_follows_what_the_corpus_can_afford():
     cases = {1: [1, 1, 2], 2: [30, 2, 2, 1], 3: [50, 4, 2, 1], 5: [1000, 4, 2, 1]}
-    assert [automatic_min_count(np.array(counts)) for counts in cases.values()] == list(cases)
+    assert [
+        resolve_min_count("auto", Vocabulary([], np.array(counts), sum(counts)))
+        for counts in cases.values()
+    ] == list(cases)

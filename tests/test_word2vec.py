@@ -6,10 +6,10 @@ import pytest
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
-from skemb import CBOW, CentroidDocEmbedder, SkipGram
+from skemb import CBOW, CentroidDocEmbedder, FastTextEmbedder, SkipGram
 from tests.corpora import TOY, topic_purity, topical, zipfian
 
-pytestmark = pytest.mark.parametrize("Model", [SkipGram, CBOW])
+pytestmark = pytest.mark.parametrize("Model", [SkipGram, CBOW, FastTextEmbedder])
 
 
 @pytest.mark.parametrize("n_jobs", [None, 2, 8])

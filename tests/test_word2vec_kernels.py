@@ -13,8 +13,10 @@ from skemb.text.corpus import Corpus
 from skemb.trained import sampling
 from skemb.trained.replicas import Replicas, merge_shares
 from skemb.trained.schedule import Schedule
-from skemb.trained.step import MAX_INPUTS, Batch, new_scratch, summed_loss
-from skemb.trained.windows import train_cbow, train_skip_gram
+from skemb.trained.step import MAX_INPUTS, new_workspace, summed_loss
+from skemb.trained.subword_windows import stretch_rows, train_subwords
+from skemb.trained.trainer import Settings
+from skemb.trained.windows import train_cbow, train_dbow, train_skip_gram
 
 RATE = 0.05
 
@@ -79,12 +81,14 @@ def random_matrix(n_rows, n_components, random, scale=1.0):
     return matrix
 
 
-def make_batch(ids, offsets, n_words, n_components, window, negative):
-    targets = sampling.draw_targets(ids, alias_table(np.ones(n_words)), negative, 1)
-    windows = sampling.draw_windows(np.array(offsets), window, 2)
-    tile = (0,) * sampling.tile_size(negative)
-    return Batch(
-        ids, windows, *targets, tile, RATE, 0.0, new_scratch(), padded_zeros(4, n_components)
+def make_batch(ids, offsets, n_words, n_components, window, negative, documents=None):
+    sample = Corpus(ids, np.array(offsets))
+    settings = Settings("cbow", n_components, window, negative, RATE, 0.75)
+    owners = np.repeat(np.arange(sample.n_documents), sample.lengths)
+    documents = padded_zeros(0, n_components) if documents is None else documents
+    workspace = new_workspace(n_components, documents, owners)
+    return sampling.draw_batch(
+        sample, settings.sampler(*np.ones((2, n_words))), 1, RATE, RATE, workspace
     )
 
 
@@ -103,7 +107,55 @@ def test_a_pass_equals_plain_numpy(kernels, n_components, window, negative):
     kernels(len(batch.tile))(matrix, contexts, batch, window)
     assert_allclose(matrix, expected[0], atol=1e-4)
     assert_allclose(contexts, expected[1], atol=1e-4)
-    assert summed_loss(batch.scratch) == pytest.approx(expected_loss, rel=1e-4)
+    assert summed_loss(batch.workspace) == pytest.approx(expected_loss, rel=1e-4)
+
+
+@pytest.mark.parametrize("kernels", [train_dbow, train_cbow], ids=["dbow", "dm"])
+def test_a_doc2vec_pass_equals_plain_numpy(kernels):
+    random = np.random.default_rng(0)
+    matrix, contexts, documents = (random_matrix(n, 20, random) for n in (40, 40, 4))
+    batch = make_batch(
+        random.permutation(39).astype(np.int32), [0, 25, 26, 28, 39], 40, 20, 7, 5, documents
+    )
+    inputs, outputs = np.vstack([matrix, documents]).astype(float), contexts.astype(float)
+    loss = 0
+    for positions in (range(t, min(t + 2, 39)) for t in range(0, 39, 2)):
+        bags = [[40 + batch.workspace.owners[t]] for t in positions]
+        if kernels is train_cbow:
+            for t, bag in zip(positions, bags, strict=True):
+                bag += [batch.ids[i] for i in range(*batch.windows[t]) if i != t]
+        before = np.array([inputs[bag].mean(axis=0)[None] for bag in bags])
+        after = before.copy()
+        loss += reference_step(after, outputs, batch, positions)
+        for bag, change in zip(bags, after - before, strict=True):
+            inputs[bag] += change
+    kernels(6)(matrix, contexts, batch, 7)
+    # DBOW's second step sees the row that its first has moved, which is a second-order change.
+    assert_allclose(
+        np.vstack([matrix, documents]), inputs, atol=1e-2 if kernels is train_dbow else 1e-4
+    )
+    assert_allclose(contexts, outputs, atol=1e-2 if kernels is train_dbow else 1e-4)
+    assert summed_loss(batch.workspace) == pytest.approx(loss, rel=1e-2)
+
+
+@pytest.mark.parametrize("is_cbow", [False, True])
+def test_a_subword_pass_trains_the_means_and_gives_each_row_their_change(is_cbow):
+    random = np.random.default_rng(0)
+    matrix, contexts = random_matrix(90, 20, random), random_matrix(39, 20, random)
+    parts = [[word, *random.integers(39, 90, word % 5)] for word in range(39)]
+    batch = make_batch(random.permutation(39).astype(np.int32), [0, 25, 39], 39, 20, 5, 5)
+    inputs, outputs = matrix.astype(float), contexts.astype(float)
+    before = np.array([inputs[rows].mean(axis=0) for rows in parts])
+    after = before.copy()
+    reference_pass(is_cbow, after, outputs, batch)
+    for rows, change in zip(parts, after - before, strict=True):
+        np.add.at(inputs, rows, change)
+    table = Corpus(np.concatenate(parts).astype(np.int32), np.cumsum([0, *map(len, parts)]))
+    train_subwords(6)(
+        matrix, contexts, batch, 5, table, padded_zeros(stretch_rows(5, 39), 20), is_cbow
+    )
+    assert_allclose(matrix, inputs, atol=1e-4)
+    assert_allclose(contexts, outputs, atol=1e-4)
 
 
 def test_a_saturated_pair_is_still_updated():
@@ -124,11 +176,11 @@ def test_windows_weigh_distances_as_word2vec_does_and_stay_in_their_document():
 
 def test_negatives_follow_their_weights_and_are_never_the_word_itself():
     weights = np.random.default_rng(0).integers(1, 1000, 300) ** 0.75
-    targets = sampling.draw_targets(np.zeros(200_000, np.int32), alias_table(weights), 5, 0)
-    seen = np.bincount(targets.words[:, 3], minlength=300)
+    words, signs = sampling.draw_targets(np.zeros(200_000, np.int32), alias_table(weights), 5, 6, 0)
+    seen = np.bincount(words[:, 3], minlength=300)
     assert chisquare(seen, weights / weights.sum() * seen.sum()).pvalue > 0.001
-    assert (targets.signs[:, 0] == 1).all()
-    assert (targets.signs[:, 1:6] == -1.0 * (targets.words[:, 1:] != 0)).all()
+    assert (signs[:, 0] == 1).all()
+    assert (signs[:, 1:6] == -1.0 * (words[:, 1:] != 0)).all()
 
 
 def test_the_alias_table_is_exact_for_millions_of_words():
@@ -143,8 +195,8 @@ def test_subsampling_keeps_the_square_root_share():
     counts = np.array([90_000, 9_900, 100])
     ids = np.repeat(np.arange(3, dtype=np.int32), counts)
     chances = as_chances(sampling.keep_probabilities(counts, 0.009))
-    kept = sampling.subsample(ids, np.array([0]), np.array([len(ids)]), chances, 0)
-    assert_allclose(np.bincount(kept.ids) / counts, [0.1, (0.009 / 0.099) ** 0.5, 1], rtol=0.05)
+    kept, _ = sampling.kept_tokens(ids, np.array([0]), np.array([len(ids)]), chances, 2, 0)
+    assert_allclose(np.bincount(kept) / counts, [0.1, (0.009 / 0.099) ** 0.5, 1], rtol=0.05)
 
 
 @pytest.mark.parametrize("lengths", [[3], [0, 100_000, 0, 5, 0], [2, 0, 1] * 100_000])

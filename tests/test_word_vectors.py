@@ -104,7 +104,7 @@ def test_bad_tables_are_refused(words, matrix, message):
 
 
 def test_bad_queries_are_refused(vectors):
-    for query in ([1, 2], [np.nan, 0, 0], ["man", "king", "queen"], None):
+    for query in ([1, 2], [np.nan, 0, 0], ["man", "king", "queen"]):
         with pytest.raises(ValueError, match="vector of 3 finite numbers"):
             vectors.most_similar(query)
     with pytest.raises(ValueError, match="k must be"):

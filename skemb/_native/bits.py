@@ -8,20 +8,22 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 
+def _word_at(context: Any, builder: Any, kinds: Any, values: Any, word: Any) -> Any:
+    array = context.make_array(kinds[0])(context, builder, values[0])
+    start = context.cast(builder, values[1], kinds[1], types.intp)
+    if config.BOUNDSCHECK:
+        last = builder.add(start, start.type(word.width // 8 - 1))
+        cgutils.do_boundscheck(context, builder, last, array.nitems)
+    return builder.bitcast(builder.gep(array.data, [start]), word.as_pointer())
+
+
 @intrinsic
 def eight_bytes(_: Any, data: Any, position: Any) -> Any:
     """data[position : position + 8] as one little-endian integer."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        array = context.make_array(data)(context, builder, values[0])
-        start = context.cast(builder, values[1], position, types.intp)
-        if config.BOUNDSCHECK:
-            cgutils.do_boundscheck(
-                context, builder, builder.add(start, start.type(7)), array.nitems
-            )
-        word = ir.IntType(64)
-        pointer = builder.bitcast(builder.gep(array.data, [start]), word.as_pointer())
-        return builder.load(pointer, align=1, typ=word)
+        pointer = _word_at(context, builder, signature.args, values, ir.IntType(64))
+        return builder.load(pointer, align=1, typ=ir.IntType(64))
 
     return types.uint64(data, position), generate
 
@@ -32,3 +34,14 @@ def trailing_zeros(_: Any, bits: Any) -> Any:
         return builder.cttz(values[0], ir.IntType(1)(0))
 
     return types.int64(types.uint64), generate
+
+
+@intrinsic
+def put_four_bytes(_: Any, data: Any, position: Any, bits: Any) -> Any:
+    """Write the low half of an integer to data[position : position + 4], lowest byte first."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        pointer = _word_at(context, builder, signature.args, values, ir.IntType(32))
+        builder.store(builder.trunc(values[2], ir.IntType(32)), pointer, align=1)
+
+    return types.void(data, position, types.int64), generate

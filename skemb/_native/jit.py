@@ -49,6 +49,15 @@ def inlined(function: Any) -> Callable[..., Any]:
     return njit(forceinline=True, no_cpython_wrapper=True, fastmath=_FASTMATH, **_OPTIONS)(function)
 
 
+def restore_interrupt(error: BaseException) -> None:
+    """Ctrl-C during a kernel that returns arrays surfaces as a SystemError. Raise it as itself."""
+    cause: BaseException | None = error
+    while isinstance(cause, SystemError):
+        cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            raise cause from None
+
+
 def read_only(array: np.ndarray) -> np.ndarray:
     """A view that cannot be written to."""
     view = array.view()

@@ -1,7 +1,9 @@
 """Sparse matrices as bare arrays, and building them one sorted row at a time."""
 
+import copy
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,15 +39,24 @@ class Rows(NamedTuple):
 
     def to_csr(self, n_columns: int) -> Any:
         index_type = np.int32 if len(self.values) < 2**31 else np.int64
-        columns = self.columns.astype(index_type, copy=False)
-        parts = (self.values, columns, self.offsets.astype(index_type))
-        return csr_type()(parts, shape=(self.n_rows, n_columns))
+        matrix = copy.copy(_blank_csr(csr_type(), self.n_rows, n_columns))
+        matrix.data, matrix.indptr = self.values, self.offsets.astype(index_type)
+        matrix.indices = self.columns.astype(index_type, copy=False)
+        return matrix
 
     def renumbered(self, new_columns: np.ndarray) -> "Rows":
         """Replace each column by `new_columns[column]` and drop the negative ones."""
         columns = new_columns[self.columns]
         kept = np.flatnonzero(columns >= 0)
         return Rows(self.values[kept], columns[kept], np.searchsorted(kept, self.offsets))
+
+
+@lru_cache(maxsize=16)
+def _blank_csr(kind: Any, n_rows: int, n_columns: int) -> Any:
+    """To be copied and filled: scipy's constructor takes longer than a short document does."""
+    matrix = kind((n_rows, n_columns), dtype=np.float32)
+    matrix.indptr = None
+    return matrix
 
 
 def csr_type() -> Any:
@@ -81,11 +92,11 @@ def stack(blocks: list[Rows], n_jobs: int | None) -> Rows:
     ends = [block.offsets[1:] + start for block, start in zip(blocks, starts, strict=False)]
     values, columns = np.empty(starts[-1], blocks[0].values.dtype), np.empty(starts[-1], np.int32)
 
-    def copy(job: tuple[int, Rows]) -> None:
+    def copy_block(job: tuple[int, Rows]) -> None:
         entries = slice(starts[job[0]], starts[job[0] + 1])
         values[entries], columns[entries] = job[1].values, job[1].columns
 
-    run_jobs(copy, enumerate(drained(blocks)), n_jobs)
+    run_jobs(copy_block, enumerate(drained(blocks)), n_jobs)
     return Rows(values, columns, np.concatenate([[0], *ends]))
 
 
@@ -200,6 +211,12 @@ def count_values(values: np.ndarray, counts: np.ndarray) -> None:
     """np.bincount, without its copy of the values as int64."""
     for value in values:
         counts[np.uint32(value)] += 1
+
+
+@kernel
+def add_column_sums(rows: Rows, sums: np.ndarray) -> None:
+    for entry in range(len(rows.values)):
+        sums[np.uint32(rows.columns[entry])] += rows.values[entry]
 
 
 @kernel

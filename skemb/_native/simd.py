@@ -43,6 +43,12 @@ def padded_zeros(n_rows: int, n_columns: int) -> np.ndarray:
     return floats[start : start + n_rows * width].reshape(n_rows, width)
 
 
+def padded_copy(matrix: np.ndarray) -> np.ndarray:
+    padded = padded_zeros(*matrix.shape)
+    padded[:, : matrix.shape[1]] = matrix
+    return padded
+
+
 def unpad(matrix: np.ndarray, n_columns: int) -> np.ndarray:
     """Drop the padding in place, since a copy would add to the peak memory of a fit."""
     packed = matrix.reshape(-1)[: len(matrix) * n_columns].reshape(-1, n_columns)
@@ -308,6 +314,20 @@ def lane_sums(_: Any, first: Any, second: Any) -> Any:
         return _shuffle(builder, vectors[0], vectors[-1], range(2 * SCORE_LANES))
 
     return _VectorType(2 * SCORE_LANES)(first, second), generate
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of a vector's lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        result = _call(
+            builder, f"vector.reduce.fadd.v{vector.lanes}f32", _FLOAT, _FLOAT(-0.0), values[0]
+        )
+        result.fastmath.add("reassoc")
+        return result
+
+    return types.float32(vector), generate
 
 
 @intrinsic

@@ -9,6 +9,8 @@ from typing import TypeVar
 
 from joblib import cpu_count
 
+from skemb._native.jit import restore_interrupt
+
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
@@ -35,8 +37,12 @@ def run_jobs(
     head = list(islice(pending, 2))
     n_threads = thread_count(n_jobs) if len(head) > 1 else 1
     if n_threads == 1:
-        for job in chain(head, pending):
-            collect(work(job))
+        try:
+            for job in chain(head, pending):
+                collect(work(job))
+        except SystemError as error:
+            restore_interrupt(error)
+            raise
         return
     name = f"skemb-{id(head)}-"
     pool = ThreadPoolExecutor(n_threads, thread_name_prefix=name)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from itertools import accumulate, islice, repeat
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from skemb.counts.terms import Terms
 from skemb.text.corpus import Corpus, CorpusWriter
 from skemb.text.documents import Documents, bad_token_error, checked_documents
 from skemb.text.term_weights import count_terms
-from skemb.text.tokenizer import Tokenizer
+from skemb.text.tokenizer import RARE, Tokenizer
 from skemb.text.vocabulary import alphabetical_order, require_tokens
 
 _WHITESPACE_RUN = re.compile(r"\s\s+")
@@ -43,11 +43,11 @@ class Analyzer(NamedTuple):
         return " " if self.kind == "word" else ""
 
     def discover(
-        self, X: Documents, n_jobs: int | None, may_be_empty: bool
+        self, X: Documents, n_jobs: int | None, may_be_empty: bool, min_count: int
     ) -> tuple[Terms, Reading]:
         """Every n-gram of the documents up to the longest, in alphabetical columns."""
         if self.kind == "word":
-            words, documents = self.tokenizer.encode_all(X, n_jobs)
+            words, documents = self.tokenizer.encode_all(X, n_jobs, min_count)
             symbols, reading = _sort_words(words, documents), Reading(documents)
         else:
             reading = self._read_characters(X, n_jobs)
@@ -59,10 +59,7 @@ class Analyzer(NamedTuple):
     def read(self, X: Documents, terms: Terms, n_jobs: int | None) -> Reading:
         """Unknown symbols stay in their place as 0, so that no n-gram bridges them."""
         if self.kind == "word":
-            find = terms.symbol_ids.get
-            return Reading(
-                self.tokenizer.encode(X, lambda words: map(find, words, repeat(0)), n_jobs)
-            )
+            return Reading(self.tokenizer.encode_known(X, terms.symbol_ids, n_jobs, unknown=0))
         reading = self._read_characters(X, n_jobs)
         np.take(terms.character_ids, reading.symbols.ids, out=reading.symbols.ids, mode="clip")
         return reading
@@ -85,7 +82,7 @@ class Analyzer(NamedTuple):
         if spellings is not None:
             writer = CorpusWriter()
             parts = map(spellings.part, spellings.blocks())
-            run_jobs(find, parts, n_jobs, lambda found: writer.append(found, True))
+            run_jobs(find, parts, n_jobs, writer.append)
             spellings, n_lengths = writer.finish(), n_lengths * _TERMS_PER_WORD
 
         def count_block(part: Corpus) -> Rows:
@@ -126,8 +123,8 @@ class Analyzer(NamedTuple):
             words, documents = self.tokenizer._replace(keep_punctuation=True).encode_all(X, n_jobs)
             return Reading(documents, _code_points([f" {word} " for word in words]))
         writer, texts = CorpusWriter(), self._whole_texts(X)
-        while batch := self.tokenizer.normalize(islice(texts, 256)):
-            writer.append(_code_points([_WHITESPACE_RUN.sub(" ", text) for text in batch]), True)
+        while batch := [*map(self.tokenizer.normalize_text, islice(texts, 256))]:
+            writer.append(_code_points([_WHITESPACE_RUN.sub(" ", text) for text in batch]))
         return Reading(writer.finish())
 
     def _whole_texts(self, X: Documents) -> Iterator[str]:
@@ -147,10 +144,13 @@ def _code_points(texts: list[str]) -> Corpus:
 def _sort_words(words: list[str], corpus: Corpus) -> list[str]:
     """The symbols, to which the corpus is renumbered in place."""
     order = alphabetical_order(words)
+    symbols = [*map(words.__getitem__, order.tolist())]
+    if symbols[:1] != [RARE]:  # which sorts first, and so becomes the unknown symbol
+        symbols.insert(0, RARE)
     new_ids = np.empty(len(words), np.int32)
-    new_ids[order] = np.arange(1, len(words) + 1)
+    new_ids[order] = np.arange(len(symbols) - len(words), len(symbols))
     corpus.renumbered(new_ids)
-    return ["", *map(words.__getitem__, order.tolist())]
+    return symbols
 
 
 def _sort_characters(corpus: Corpus) -> list[str]:

@@ -153,7 +153,7 @@ class LSA(TermModel):
         self.explained_variance_ratio_ = explained / variance if variance > 1e-6 else 0 * explained
         known = rows[np.diff(weights.offsets) > 0]
         self.mean_ = NO_VECTOR
-        if self.center and len(known) and not are_alike(np.ptp(known, axis=0).max(), known[0]):
+        if self.center and len(known) and not are_alike(known, sums / len(known)):
             self.mean_ = (sums / len(known)).astype(np.float32)
         return rows, weights
 
@@ -162,7 +162,7 @@ class LSA(TermModel):
         return multiply_all(weights, self.loadings_, self.n_jobs), weights
 
     def _transform(self, encoded: tuple[np.ndarray, Rows]) -> np.ndarray:
-        finish_rows(*encoded, NO_VECTOR, self.mean_, self.norm)
+        finish_rows(encoded[0], encoded[1].offsets, NO_VECTOR, self.mean_, self.norm)
         return encoded[0]
 
     def _feature_names(self) -> list[str]:

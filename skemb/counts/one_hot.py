@@ -10,8 +10,8 @@ from skemb._parameters import Split, StopWords
 from skemb.text.corpus import Corpus
 from skemb.text.term_weights import count_all_terms
 from skemb.text.vocabulary import Vocabulary
-from skemb.vectors.pooling import Pooling
-from skemb.vectors.word_model import WordModel
+from skemb.vectors.pooling import Embedded, Pooling
+from skemb.vectors.word_model import WordModel, learned_vectors
 from skemb.vectors.word_vectors import WordVectors
 
 
@@ -64,10 +64,12 @@ class OneHotWords(WordModel):
         return Pooling(tf="binary", weighting="uniform", center=False, norm=None)
 
     def _embed_words(self, vocabulary: Vocabulary, corpus: Corpus) -> WordVectors:
-        return WordVectors(vocabulary.words, sparse.eye_array(len(vocabulary.words), format="csr"))
+        return learned_vectors(
+            vocabulary, sparse.eye_array(len(vocabulary.words), format="csr", dtype=np.float32)
+        )
 
-    def _transform(self, encoded: Corpus) -> Any:
-        counts = count_all_terms(encoded, len(self.word_vectors_), self.n_jobs)
+    def _transform(self, encoded: Embedded) -> Any:
+        counts = count_all_terms(encoded.corpus, len(self.word_vectors_), self.n_jobs)
         ones = np.ones(len(counts.values), np.float32)
         return counts._replace(values=ones).to_csr(len(self.word_vectors_))
 

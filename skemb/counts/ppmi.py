@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from skemb._docs import with_shared_docs
-from skemb._native.jit import kernel, read_only
+from skemb._native.jit import kernel
 from skemb._native.rows import Rows, row_blocks, stack
 from skemb._native.threads import map_jobs
 from skemb._parameters import NONE, RULES, Auto, InputError, Seed, Split, StopWords
@@ -17,7 +17,7 @@ from skemb.text.corpus import Corpus
 from skemb.text.vocabulary import Vocabulary
 from skemb.vectors.dense_rows import multiply_all
 from skemb.vectors.pooling import Pooling
-from skemb.vectors.word_model import WordModel
+from skemb.vectors.word_model import WordModel, learned_vectors
 from skemb.vectors.word_vectors import WordVectors
 
 _SPARSE_CONTEXTS = 2000
@@ -210,14 +210,12 @@ class PPMIVectorizer(WordModel):
                 n_jobs=self.n_jobs,
             )
         if self.n_components is None:
-            return WordVectors(vocabulary.words, table)
+            return learned_vectors(vocabulary, table)
         values, right = truncated_svd(
             table, self.n_components, sides, self._generator(), self.n_jobs
         )
         right /= np.sqrt(np.where(values > 0, values, 1))  # A V / sqrt(S) is U sqrt(S)
-        return WordVectors(
-            vocabulary.words, read_only(multiply_all(Rows.of(table), right, self.n_jobs))
-        )
+        return learned_vectors(vocabulary, multiply_all(Rows.of(table), right, self.n_jobs))
 
     def _feature_names(self) -> Any:
         if self.n_components is None:

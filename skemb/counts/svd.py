@@ -9,7 +9,7 @@ from skemb._native.simd import LINE
 from skemb._parameters import InputError
 from skemb.vectors.dense_rows import multiply_all
 
-_MIN_ITERATIONS, _MAX_ITERATIONS = 4, 30
+_MIN_ITERATIONS, _MAX_ITERATIONS = 5, 30
 _CHEAP_WORK = 1e9  # multiply-adds; a small matrix gets more iterations, up to this
 _NOISE = 1e-6  # of float32 singular values, relative to the largest
 

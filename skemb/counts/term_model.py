@@ -65,7 +65,7 @@ class TermModel(TextTransformer):
             )
         return dict(zip(map(str, terms), map(int, columns), strict=True))
 
-    def _tally(self, X: Documents, blocks: list[Rows] | None, may_be_empty: bool = False) -> Tally:
+    def _tally(self, X: Documents, blocks: list[Rows] | None, is_batch: bool = False) -> Tally:
         """Count the terms of `X`, and append its rows of counts to `blocks`, if given."""
         analyzer = self._analyzer()
         if self.analyzer == "char" and self.stop_words is not None:
@@ -73,12 +73,17 @@ class TermModel(TextTransformer):
                 "analyzer='char' sees no words to drop. Use 'char_wb', or stop_words=None."
             )
         if self.vocabulary is None:
-            terms, reading = analyzer.discover(X, self.n_jobs, may_be_empty)
+            terms, reading = analyzer.discover(
+                X,
+                self.n_jobs,
+                is_batch,
+                1 if is_batch or not is_integer(self.min_df) else int(self.min_df),
+            )
             n_columns = terms.n_columns
         else:
             terms, n_columns = analyzer.fixed_terms(self._fixed_columns()), len(self.vocabulary)
             reading = analyzer.read(X, terms, self.n_jobs)
-            if not may_be_empty:
+            if not is_batch:
                 require_documents(reading.documents)
         frequencies = np.zeros((n_columns, 2), np.int64)
 

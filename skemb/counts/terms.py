@@ -1,15 +1,15 @@
 """N-grams as a trie of integers, so that millions of them need no Python strings."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, reduce
 from itertools import pairwise, zip_longest
 
 import numpy as np
 
 from skemb._native.jit import kernel
+from skemb._native.key_table import key_table, look_up
 from skemb._native.threads import run_jobs
-from skemb.counts.key_table import key_table, look_up
 from skemb.text.corpus import Corpus
 
 _SYMBOL = 0xFFFFFFFF
@@ -64,19 +64,8 @@ class Terms:
 
     def find(self, corpus: Corpus, shortest: int, longest: int, whole_if_shorter: bool) -> Corpus:
         """The columns of each document's n-grams, in no particular order."""
-        first = 1 if whole_if_shorter else shortest
-        found = np.empty((len(corpus.ids), longest - first + 1), np.int32)
-        nodes = corpus.ids
-        for length in range(1, longest + 1):
-            if length > 1:
-                nodes = look_up(self.table, _keys(nodes, *corpus, length))
-            if length >= shortest:
-                found[:, length - first] = nodes
-            elif whole_if_shorter:
-                starts = corpus.offsets[:-1][corpus.lengths == length]
-                found[:, length - first] = 0
-                found[starts, length - first] = nodes[starts]
-        return Corpus(found.ravel(), corpus.offsets * found.shape[1]).renumbered(self.columns)
+        found = _find_nodes(*corpus, self.table, shortest, longest, whole_if_shorter)
+        return Corpus(*found).renumbered(self.columns)
 
     def names(self) -> np.ndarray:
         """The text of each column."""
@@ -111,7 +100,7 @@ class Terms:
                 new[shorter] << 32 | new[last]
                 for new, (_, shorter, last) in zip(new_nodes, level, strict=True)
             ]
-            merged = _distinct(np.concatenate(own))
+            merged = _count_sorted(np.sort(np.concatenate(own)))[0]
             for i, part_keys in enumerate(own):
                 places = len(symbols) + len(keys) + np.searchsorted(merged, part_keys)
                 new_nodes[i] = np.concatenate([new_nodes[i], places])
@@ -146,35 +135,78 @@ class Terms:
         return _walk_order(self.keys, len(self.symbols))
 
 
-def _distinct(keys: np.ndarray) -> np.ndarray:
-    """The non-zero keys in order, once each. Sorts its argument."""
-    keys.sort()
-    return keys[: _drop_repeats(keys)].copy()
-
-
 def _distinct_keys(
     corpus: Corpus, table: np.ndarray, length: int, n_jobs: int | None
 ) -> np.ndarray:
-    found = [np.empty(0, np.int64)]
-
-    def in_block(rows: slice) -> np.ndarray:
+    def keys_of(rows: slice) -> np.ndarray:
         part = corpus.part(rows)
         nodes = part.ids
         for shorter in range(2, length):
-            nodes = look_up(table, _keys(nodes, *part, shorter))
-        return _distinct(_keys(nodes, *part, length))
+            nodes = look_up(table, extended_keys(nodes, *part, shorter))
+        return extended_keys(nodes, *part, length)
 
-    def collect(keys: np.ndarray) -> None:
-        found.append(keys)
-        if sum(map(len, found)) > 2 * len(found[0]) + 8 * _SORTED_AT_ONCE:
-            found[:] = [_distinct(np.concatenate(found))]
+    return count_keys(keys_of, corpus, n_jobs)[0]
+
+
+def count_keys(
+    keys_of: Callable[[slice], np.ndarray], corpus: Corpus, n_jobs: int | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct non-zero keys of all the corpus's blocks in order, and their counts."""
+    runs: list[tuple[np.ndarray, np.ndarray]] = []
+
+    def in_block(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        keys = keys_of(rows)
+        keys.sort()
+        return _count_sorted(keys)
+
+    def collect(run: tuple[np.ndarray, np.ndarray]) -> None:
+        while runs and len(runs[-1][0]) < 2 * len(run[0]):  # equal sizes merge most cheaply
+            run = _merge(*runs.pop(), *run)
+        runs.append(run)
 
     run_jobs(in_block, corpus.blocks(_SORTED_AT_ONCE, _SORTED_AT_ONCE), n_jobs, collect)
-    return _distinct(np.concatenate(found))
+    return reduce(lambda small, large: _merge(*small, *large), reversed(runs))
 
 
 @kernel
-def _keys(nodes: np.ndarray, symbols: np.ndarray, offsets: np.ndarray, length: int) -> np.ndarray:
+def _find_nodes(
+    symbols: np.ndarray,
+    offsets: np.ndarray,
+    table: np.ndarray,
+    shortest: int,
+    longest: int,
+    whole_if_shorter: bool,
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each position, the node of each wanted length that starts there, or 0."""
+    first = min(shortest, longest)
+    width = longest - first + 1
+    found, found_offsets = (
+        np.empty(len(symbols) * width, np.int32),
+        np.empty(len(offsets), np.int64),
+    )
+    for document in range(len(offsets)):
+        found_offsets[document] = offsets[document] * width
+    for position in range(len(found) if shortest > longest else 0):
+        found[position] = 0
+    nodes, wholes = symbols, np.empty(len(offsets) - 1, np.int32)
+    for length in range(1, longest + 1):
+        if length > 1:
+            nodes = look_up(table, extended_keys(nodes, symbols, offsets, length))
+        for position in range(len(nodes) if length >= shortest else 0):
+            found[np.uint64(position * width + length - first)] = nodes[position]
+        for document in range(len(wholes) if whole_if_shorter else 0):
+            if offsets[document + 1] - offsets[document] == length:
+                wholes[document] = nodes[offsets[document]]
+    for document in range(len(wholes) if whole_if_shorter else 0):
+        if 0 < offsets[document + 1] - offsets[document] < shortest:
+            found[found_offsets[document]] = wholes[document]
+    return found, found_offsets
+
+
+@kernel
+def extended_keys(
+    nodes: np.ndarray, symbols: np.ndarray, offsets: np.ndarray, length: int
+) -> np.ndarray:
     """Extend the node at each position by one symbol. The key is 0 where that cannot be done."""
     keys = np.empty(len(nodes), np.int64)
     for document in range(len(offsets) - 1):
@@ -190,13 +222,43 @@ def _keys(nodes: np.ndarray, symbols: np.ndarray, offsets: np.ndarray, length: i
 
 
 @kernel
-def _drop_repeats(keys: np.ndarray) -> int:
+def _count_sorted(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     size = previous = 0
-    for i in range(len(keys)):
-        keys[np.uint64(size)] = key = keys[i]
+    for key in keys:
         size += key != previous
         previous = key
-    return size
+    distinct, counts = np.empty(size + 1, np.int64), np.empty(size + 1, np.int64)
+    size = previous = count = 0  # the zeros are counted in a first entry, which is left out
+    for key in keys:
+        size += key != previous
+        count = count * (key == previous) + 1
+        distinct[np.uint64(size)], counts[np.uint64(size)] = key, count
+        previous = key
+    return distinct[1:], counts[1:]
+
+
+@kernel
+def _merge(
+    left: np.ndarray, left_counts: np.ndarray, right: np.ndarray, right_counts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    keys, counts = (
+        np.empty(len(left) + len(right), np.int64),
+        np.empty(len(left) + len(right), np.int64),
+    )
+    i = j = size = 0
+    while i < len(left) and j < len(right):
+        a, b = left[np.uint64(i)], right[np.uint64(j)]
+        keys[size] = min(a, b)
+        counts[size] = (left_counts[np.uint64(i)] & (a - b - 1) >> 63) + (
+            right_counts[np.uint64(j)] & (b - a - 1) >> 63
+        )
+        i, j, size = i + (a <= b), j + (b <= a), size + 1
+    rest, rest_counts = (
+        (left[i:], left_counts[i:]) if i < len(left) else (right[j:], right_counts[j:])
+    )
+    for i in range(len(rest)):
+        keys[size + i], counts[size + i] = rest[i], rest_counts[i]
+    return keys[: size + len(rest)], counts[: size + len(rest)]
 
 
 @kernel

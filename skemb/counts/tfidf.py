@@ -103,7 +103,7 @@ class TfIdf(TermModel):
         drops, since later batches may bring them over `min_df`.
         """
         with self._fitting(keep_state=True):
-            tally = self._tally(X, None, may_be_empty=True)
+            tally = self._tally(X, None, is_batch=True)
             if self.__sklearn_is_fitted__():
                 tally = Tally.sum([self._remembered(), tally], self.vocabulary is not None)
             try:

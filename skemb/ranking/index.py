@@ -32,6 +32,8 @@ _TILE = 8 * LANES
 _COMMON_SHARE = 1 / 12  # of the documents; from here on SIMD beats the postings
 _GROUP_SCORES = 1 << 21  # queries share each tile while it is in the cache
 _MAX_GROUP = 32
+_SHORT_QUERY = 16  # terms
+_SHORT_COMMON_SHARE = 0.3  # fewer common terms give a tighter bound, so that tiles are skipped
 _SLACK = np.float32(1.0001)  # covers the rounding of a float32 sum
 NO_SIZES = read_only(np.empty(0, np.float32))
 
@@ -84,21 +86,23 @@ class InvertedIndex:
         n_jobs: int | None,
     ) -> None:
         n_tiles = self._arrays.peaks.shape[1]
-        group = min(_MAX_GROUP, max(1, _GROUP_SCORES // self.n_documents))
+        largest_group = min(_MAX_GROUP, max(1, _GROUP_SCORES // self.n_documents))
+        # Short queries read few tiles, and gain more from keeping their scores in the cache.
+        group = min(largest_group, max(1, len(queries.values) // max(1, queries.n_rows) // 4))
 
         def work(rows: slice) -> None:
             # The kernel leaves its scores at zero, so their memory need not be cleared again.
             try:
                 scores = self._spare_scores.pop()
             except IndexError:
-                scores = padded_zeros(group, n_tiles * _TILE)
+                scores = padded_zeros(largest_group, n_tiles * _TILE)
             part = Rows(*map(read_only, queries.part(rows)))
             _score_queries(
-                self._arrays, part, read_only(sizes[rows]), scores, heaps[rows], out[rows]
+                self._arrays, part, read_only(sizes[rows]), scores[:group], heaps[rows], out[rows]
             )
             self._spare_scores.append(scores)
 
-        run_jobs(work, row_blocks(queries.offsets, 128 * group, 4 * group), n_jobs)
+        run_jobs(work, row_blocks(queries.offsets, 128 * largest_group, 4 * largest_group), n_jobs)
 
 
 @kernel
@@ -181,12 +185,14 @@ def _start_query(
 ) -> None:
     """Add the rare terms to row i of the scores, and list and bound the common ones."""
     postings, size = index.postings, common.offsets[i]
+    is_short = queries.offsets[query + 1] - queries.offsets[query] <= _SHORT_QUERY
+    fewest = is_short * _SHORT_COMMON_SHARE * index.n_documents
     for tile in range(bounds.shape[1]):
         bounds[i, tile], touched[i, tile] = 0, False
     for entry in range(queries.offsets[query], queries.offsets[query + 1]):
         term, weight = queries.columns[entry], queries.values[entry]
         row = index.common_rows[term]
-        if row >= 0:
+        if row >= 0 and postings.offsets[term + 1] - postings.offsets[term] >= fewest:
             common.values[size], common.columns[size] = weight, row
             size += 1
             for tile in range(bounds.shape[1]):

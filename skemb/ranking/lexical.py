@@ -14,7 +14,13 @@ from skemb.ranking.ranker import Queries, Ranker
 from skemb.text.corpus import Corpus
 from skemb.text.documents import Documents
 from skemb.text.term_weights import count_all_terms, inverse_document_frequencies, weigh
-from skemb.text.vocabulary import Vocabulary, automatic_min_count, commonest_words, count_words
+from skemb.text.vocabulary import (
+    Vocabulary,
+    commonest_words,
+    count_words,
+    keep_words,
+    resolve_min_count,
+)
 from skemb.vectors.dense_rows import NO_VECTOR
 
 
@@ -33,10 +39,9 @@ class _WordRanker(Ranker):
 
     def _fit_counted(self, vocabulary: Vocabulary, corpus: Corpus) -> Any:
         lengths = corpus.lengths
-        min_count = (
-            automatic_min_count(vocabulary.counts) if self.min_count == "auto" else self.min_count
-        )
-        (words, *_), corpus = commonest_words(vocabulary, corpus, min_count, self.max_features)
+        min_count = resolve_min_count(self.min_count, vocabulary)
+        kept = commonest_words(vocabulary, min_count, self.max_features)
+        (words, *_), corpus = keep_words(vocabulary, corpus, kept)
         self.vocabulary_ = dict(zip(words, range(len(words)), strict=True))
         counts, frequencies = (
             count_all_terms(corpus, len(words), self.n_jobs),
@@ -240,7 +245,7 @@ class JaccardRanker(_WordRanker):
             self._sizes(corpus, len(words)),
             self._tokenizer().look_up(words, self.vocabulary_),
         )
-        return corpus.renumbered(np.fromiter(ids, np.int32)), sizes
+        return corpus.renumbered(ids), sizes
 
     def _queries(self, encoded: tuple[Corpus, np.ndarray]) -> Queries:
         return super()._queries(encoded[0])._replace(sizes=encoded[1])

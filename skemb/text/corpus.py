@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skemb._native.growing import GrowingArray
 from skemb._native.jit import kernel, read_only
 from skemb._native.rows import count_values, row_blocks
 
@@ -48,19 +49,24 @@ class Corpus(NamedTuple):
 
 
 class CorpusWriter:
-    """Collects batches of documents. A bytearray grows in place, without a second copy."""
+    """Collects batches of documents, on disk if they are many."""
 
     def __init__(self) -> None:
-        self._ids = bytearray()
-        self._offsets = bytearray(8)
+        self._ids, self._offsets = GrowingArray(np.int32), GrowingArray(np.int64)
 
-    def append(self, batch: Corpus, ends_document: bool) -> None:
-        ends = batch.offsets[1 : None if ends_document else -1] + len(self._ids) // 4
-        self._offsets += ends.data
-        self._ids += batch.ids.data
+    @property
+    def n_tokens(self) -> int:
+        return self._ids.size
+
+    def append(self, batch: Corpus, ends_document: bool = True) -> None:
+        offsets = batch.offsets[self._offsets.size > 0 : None if ends_document else -1]
+        self._offsets.append(offsets + self._ids.size)
+        self._ids.append(batch.ids)
 
     def finish(self) -> Corpus:
-        return Corpus(np.frombuffer(self._ids, np.int32), np.frombuffer(self._offsets, np.int64))
+        return Corpus(
+            self._ids.view(), self._offsets.view() if self._offsets.size else np.zeros(1, np.int64)
+        )
 
 
 @kernel

@@ -60,7 +60,7 @@ def as_document(value: Any, row: int) -> Document:
         return value
     if isinstance(value, np.ndarray) and value.ndim == 1:
         return value.tolist()
-    if _is_missing(value):
+    if is_missing(value):
         raise InputError(
             f'Row {row} is missing ({value!r}). Drop such rows, or use .fillna("") to make them '
             "empty documents."
@@ -74,7 +74,7 @@ def as_document(value: Any, row: int) -> Document:
     raise InputError(f"Row {row} is of type {type(value).__name__}, not text. {_WHAT_TO_PASS}.")
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     is_nan = isinstance(value, float | np.floating) and value != value
     return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")
 

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_random_state
 
+from skemb._native.jit import restore_interrupt
 from skemb._parameters import RULES, Rule
 from skemb.text.documents import Documents
 from skemb.text.tokenizer import Tokenizer
@@ -66,8 +67,9 @@ class TextEstimator(BaseEstimator):
                 if self._is_cache(name) or (name.endswith("_") and not keep_state):
                     delattr(self, name)
             yield
-        except BaseException:
+        except BaseException as error:
             self.__dict__ = before
+            restore_interrupt(error)
             raise
 
 

@@ -1,15 +1,20 @@
-"""Find where tokens start and stop in UTF-8 text."""
+"""Cut code points into tokens, and write those as UTF-8.
+
+One table gives each code point's class and bytes, so that every script takes the same few
+instructions and no branch.
+"""
 
 import unicodedata
 from functools import cache
 
 import numpy as np
 
+from skemb._native.bits import put_four_bytes
 from skemb._native.jit import inlined, kernel
-from skemb.text.utf8 import character_at
 
 SEPARATOR, WORD, MARK, JOINER, HAN = range(5)
-PRESPLIT = 0xFE  # never in UTF-8; opens a document that is a packed list of tokens
+RAW_TEXT = -1  # in place of the code point that separates a list's tokens
+PADDING = 32  # bytes after the last token, because they are read and written in whole words
 
 _HAN_RANGES = [
     (0x3005, 0x3007),
@@ -18,13 +23,19 @@ _HAN_RANGES = [
     (0xF900, 0xFAFF),
     (0x20000, 0x3FFFD),
 ]
+_N_POINTS, _N_TABULATED = 0x110000, 0x10000
+_LOWER_CASED = 0x600  # Latin, Greek, Cyrillic and Armenian; Python lowers the rest later
 
 
 @cache
-def character_classes() -> np.ndarray:
+def character_classes(keep_punctuation: bool) -> np.ndarray:
     """The class of every code point, by the Unicode tables of this Python."""
+    if keep_punctuation:  # split as str.split does, and at NUL
+        classes = np.full(_N_POINTS, WORD, np.uint8)
+        classes[[0, *(point for point in range(0x3001) if chr(point).isspace())]] = SEPARATOR
+        return classes
     by_category = {"L": WORD, "N": WORD, "M": MARK}
-    classes = np.zeros(0x110000, np.uint8)
+    classes = np.zeros(_N_POINTS, np.uint8)
     # Beyond the first two planes there are only Han characters and variation selectors.
     categories = map(unicodedata.category, map(chr, range(0x20000)))
     classes[:0x20000] = [by_category.get(category[0], SEPARATOR) for category in categories]
@@ -37,85 +48,119 @@ def character_classes() -> np.ndarray:
 
 
 @cache
-def whitespace_classes() -> np.ndarray:
-    """Classes that split at white space alone, as str.split does, and at NUL."""
-    classes = np.full(0x110000, WORD, np.uint8)
-    classes[[0, *(point for point in range(0x3001) if chr(point).isspace())]] = SEPARATOR
-    return classes
+def encodings(lowercase: bool) -> np.ndarray:
+    """What `_encoding` gives for the first plane. Lowering here leaves Python fewer spellings."""
+    points = np.arange(_N_TABULATED)
+    for point in range(_LOWER_CASED if lowercase else 0):
+        lower = chr(point).lower()
+        if len(lower) == 1 and chr(point) != "Σ":  # whose lower case depends on its place
+            points[point] = ord(lower)
+    return _tabulate(points)
+
+
+@inlined
+def _encoding(point: int) -> int:
+    """A code point's UTF-8 bytes, with their number above them. NUL is written as 0xFF."""
+    if point < 0x80:
+        return 1 << 32 | (point or 0xFF)
+    size = 2 + (point >= 0x800) + (point >= 0x10000)
+    encoded = 0
+    for _ in range(size - 1):
+        encoded, point = (encoded | 0x80 | point & 0x3F) << 8, point >> 6
+    return size << 32 | encoded | 0xF00 >> size & 0xFF | point
+
+
+@kernel
+def _tabulate(points: np.ndarray) -> np.ndarray:
+    table = np.empty(len(points), np.int64)
+    for i, point in enumerate(points):
+        table[i] = _encoding(point)
+    return table
 
 
 @kernel
 def find_tokens(
-    data: np.ndarray, lengths: np.ndarray, classes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Split documents that each end in a NUL which `lengths` leaves out.
+    points: np.ndarray,
+    lengths: np.ndarray,
+    separators: np.ndarray,
+    classes: np.ndarray,
+    table: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Split documents that are each followed by a NUL.
 
-    Returns each token's start and stop in turn, and the number of tokens up to each document.
+    Returns the tokens' bytes end to end, the bounds between them, and the number of tokens up
+    to each document.
     """
-    edges = np.empty(len(data) + 1, np.int64)
+    data, bounds = (
+        np.empty(4 * len(points) + PADDING, np.uint8),
+        np.empty(len(points) + 2, np.int64),
+    )
     offsets = np.empty(len(lengths) + 1, np.int64)
-    offsets[0] = n_edges = start = 0
-    for document, length in enumerate(lengths):
-        stop = start + length + 1
-        if data[start] == PRESPLIT:
-            n_edges = _split_at_nul(data, start + 1, stop, edges, n_edges)
-        else:
-            n_edges = _split_text(data, start, stop, classes, edges, n_edges)
-        offsets[document + 1] = n_edges // 2
-        start = stop
-    return edges[:n_edges], offsets
-
-
-@inlined
-def _split_at_nul(data: np.ndarray, start: int, stop: int, edges: np.ndarray, n_edges: int) -> int:
-    inside = False
-    for position in range(start, stop):
-        is_word = data[np.uint64(position)] != 0
-        edges[np.uint64(n_edges)] = position
-        n_edges += is_word != inside
-        inside = is_word
-    return n_edges
-
-
-@inlined
-def _split_text(
-    data: np.ndarray, position: int, stop: int, classes: np.ndarray, edges: np.ndarray, n_edges: int
-) -> int:
-    # Every position is written as an edge and kept only if it is one: no branch to mispredict.
-    inside = SEPARATOR
-    while position < stop:
-        edges[np.uint64(n_edges)] = position
-        byte = data[np.uint64(position)]
-        if byte < 0x80:
-            kind, size = classes[byte], 1
-        else:
-            point, size = character_at(data, position)
-            kind = classes[point]
-            if kind == HAN:
-                n_edges += inside
-                edges[n_edges] = position
-                n_edges += 1
-                position = _skip(data, position + size, classes, MARK)[0]
-                edges[n_edges] = position
-                n_edges += 1
-                inside = SEPARATOR
+    offsets[0] = bounds[0] = n_tokens = size = position = 0
+    for document, separator in enumerate(separators):
+        stop, inside, after_han = position + lengths[document], 0, False
+        while position < stop:
+            point = points[np.uint64(position)]
+            kind = classes[point] if separator == RAW_TEXT else point != separator
+            if kind == JOINER:
+                in_word = inside and not after_han
+                position, size, kind = _joiners(points, position, classes, in_word, data, size)
+                if kind != SEPARATOR:
+                    continue
+            if inside and (kind == HAN or (after_han and kind != MARK)):
+                n_tokens, inside = n_tokens + 1, 0
+                bounds[n_tokens] = size
+            after_han = kind == HAN or (after_han and kind == MARK)
+            kind = inside if kind == MARK else np.int64(kind != SEPARATOR)
+            encoding = table[point] if point < _N_TABULATED else _encoding(point)
+            size, n_tokens = _emit(encoding, kind, inside, data, size, bounds, n_tokens)
+            inside, position = kind, position + 1
+            if after_han:
                 continue
-            if kind == MARK:
-                kind = inside
-            elif kind == JOINER:
-                after, next_kind = _skip(data, position, classes, JOINER)
-                kind, size = inside * (next_kind in (WORD, MARK)), after - position
-        n_edges += kind ^ inside
-        inside = kind
-        position += size
-    return n_edges
+            while position < stop:  # most characters need none of the above
+                point = points[np.uint64(position)]
+                kind = classes[point] if separator == RAW_TEXT else point != separator
+                if kind > WORD or point >= _N_TABULATED:
+                    break
+                size, n_tokens = _emit(table[point], kind, inside, data, size, bounds, n_tokens)
+                inside, position = kind, position + 1
+        bounds[n_tokens + 1] = size
+        offsets[document + 1] = n_tokens = n_tokens + inside
+        position += 1
+    return data[: size + PADDING], bounds[: n_tokens + 1], offsets
 
 
 @inlined
-def _skip(data: np.ndarray, position: int, classes: np.ndarray, kind: int) -> tuple[int, int]:
-    """The position and the class of the next character that is not of `kind`."""
-    while True:
-        point, size = character_at(data, position)
-        if classes[point] != kind:
-            return position, classes[point]
-        position += size
+def _emit(
+    encoding: int,
+    kind: int,
+    inside: int,
+    data: np.ndarray,
+    size: int,
+    bounds: np.ndarray,
+    n_tokens: int,
+) -> tuple[int, int]:
+    """Each character is written and each place noted as a bound, but not each is kept."""
+    put_four_bytes(data, size, encoding)
+    bounds[np.uint64(n_tokens + 1)] = size
+    return size + (encoding >> 32 & -kind), n_tokens + (inside & ~kind)
+
+
+@inlined
+def _joiners(
+    points: np.ndarray,
+    position: int,
+    classes: np.ndarray,
+    in_word: bool,
+    data: np.ndarray,
+    size: int,
+) -> tuple[int, int, int]:
+    """Write a run of joiners that lies inside a word and go past it, or else go to its last one."""
+    after = position
+    while classes[points[after]] == JOINER:
+        after += 1
+    if not (in_word and classes[points[after]] in (WORD, MARK)):
+        return after - 1, size, SEPARATOR
+    for joiner in range(position, after):
+        put_four_bytes(data, size + 3 * (joiner - position), _encoding(points[joiner]))
+    return after, size + 3 * (after - position), WORD

@@ -4,54 +4,70 @@ import numpy as np
 
 from skemb._native.bits import eight_bytes
 from skemb._native.jit import inlined, kernel
-from skemb.text import utf8
+from skemb._native.simd import prefetch_to_read
+from skemb.text.scanner import PADDING
 
-PADDING = 16  # bytes that must follow the last token, because keys are read in whole words
-
-_KEY_BYTES = 15  # a longer spelling is keyed by a hash, and then compared in full
+_KEY_BYTES = 23  # a longer spelling is keyed by a hash, and then compared in full
 _LONG = np.uint64(0xFF << 56)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
-_FIRST_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
-_NONE = np.empty(0, np.int32), np.empty((0, 2), np.uint64), np.zeros(1, np.int64)
+_MASKS = np.array(
+    [
+        [(1 << 8 * min(max(n - 8 * word, 0), 8)) - 1 for word in range(4)]
+        for n in range(_KEY_BYTES + 1)
+    ],
+    np.uint64,
+)
+_START = 3  # the column after an entry's key
+_GROUP = 64  # tokens whose slots and entries are fetched together
 
 
 class SpellingTable:
-    """Spellings in order of first sight: two key words each, and their bytes end to end."""
+    """Spellings in order of first sight: an entry for each, and their bytes with NULs between."""
 
     def __init__(self) -> None:
-        self.size = 0
-        self._slots, self._keys, self._starts = _NONE
+        self.size = self._n_bytes = 0
+        self._slots, self._entries = np.empty((1, 0), np.int32), np.empty((0, 4), np.uint64)
         self._text = np.empty(0, np.uint8)
 
-    def add(self, data: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, list[str]]:
-        """Each token's number, and the spellings that are new."""
-        known, used = self.size, int(self._starts[self.size])
-        if known + len(edges) // 2 >= len(self._keys):
-            capacity = 1 << (known + len(edges) // 2).bit_length()
-            self._slots, self._keys, self._starts = _grown(
-                self._keys, self._starts, known, capacity
-            )
-        if used + len(data) + len(edges) > len(self._text):
-            text = np.empty(2 * used + len(data) + len(edges), np.uint8)
-            text[:used] = self._text[:used]
+    def add(self, data: np.ndarray, bounds: np.ndarray, gap: int = 0) -> np.ndarray:
+        """The number of each token. `gap` bytes before each bound belong to none."""
+        if self.size + len(bounds) > len(self._entries):
+            capacity = 1 << (self.size + len(bounds)).bit_length()
+            self._slots, self._entries = _grown(self._entries, self.size, capacity)
+        needed = self._n_bytes + int(bounds[-1] - bounds[0]) + len(bounds) + PADDING
+        if needed > len(self._text):
+            text = np.empty(needed + self._n_bytes, np.uint8)
+            text[: self._n_bytes] = self._text[: self._n_bytes]
             self._text = text
-        numbers, self.size = _number_tokens(
-            data, edges, self._slots, self._keys, self._starts, self._text, known
+        numbers, self.size, self._n_bytes = _number_tokens(
+            data, bounds, gap, self._slots, self._entries, self._text, self.size, self._n_bytes
         )
-        if self.size == known:
-            return numbers, []
-        return numbers, utf8.unpack(self._text[used : self._starts[self.size] - 1].tobytes())
+        return numbers
+
+    def add_from(self, other: "SpellingTable", first: int) -> np.ndarray:
+        """The numbers here of another table's spellings from `first` on."""
+        starts = other._entries[first : other.size, _START].astype(np.int64)
+        return self.add(other._text, np.append(starts, other._n_bytes), gap=1)
+
+    @property
+    def text(self) -> np.ndarray:
+        """Each spelling, followed by a NUL."""
+        return self._text[: self._n_bytes]
 
 
 @inlined
-def _key(data: np.ndarray, start: int, length: int) -> tuple[np.uint64, np.uint64]:
-    head = eight_bytes(data, start) & _FIRST_BYTES[np.uint64(min(length, 8))]
+def _key(data: np.ndarray, start: int, length: int) -> tuple[np.uint64, np.uint64, np.uint64]:
+    masks = np.uint64(min(length, _KEY_BYTES))
+    first, second = (
+        eight_bytes(data, start) & _MASKS[masks, 0],
+        eight_bytes(data, start + 8) & _MASKS[masks, 1],
+    )
     if length <= _KEY_BYTES:
-        return head, eight_bytes(data, start + 8) & _FIRST_BYTES[np.uint64(max(length - 8, 0))]
-    tail = eight_bytes(data, start + length - 8) + np.uint64(length)
-    for position in range(start + 8, start + length - 8, 8):
-        tail = _scramble(tail) ^ eight_bytes(data, position)
-    return head, _scramble(tail) | _LONG
+        return first, second, eight_bytes(data, start + 16) & _MASKS[masks, 2]
+    rest = eight_bytes(data, start + length - 8) + np.uint64(length)
+    for position in range(start + 16, start + length - 8, 8):
+        rest = _scramble(rest) ^ eight_bytes(data, position)
+    return first, second, _scramble(rest) | _LONG
 
 
 @inlined
@@ -61,76 +77,80 @@ def _scramble(bits: np.uint64) -> np.uint64:
 
 
 @inlined
-def _first_slot(head: np.uint64, tail: np.uint64, mask: np.uint64) -> np.uint64:
-    return (((_scramble(head) ^ tail) * _MIX) >> np.uint64(32)) & mask
+def _first_slot(keys: np.ndarray, row: int, mask: np.uint64) -> np.uint64:
+    mixed = _scramble(_scramble(keys[row, 0]) ^ keys[row, 1]) ^ keys[row, 2]
+    return (mixed * _MIX >> np.uint64(32)) & mask
 
 
 @kernel
-def _grown(
-    old_keys: np.ndarray, old_starts: np.ndarray, size: int, capacity: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    slots = np.empty(2 * capacity, np.int32)
-    keys = np.empty((capacity, 2), np.uint64)
-    starts = np.empty(capacity + 1, np.int64)
-    for slot in range(len(slots)):
-        slots[slot] = -1
-    starts[0] = 0
-    mask = np.uint64(len(slots) - 1)
+def _grown(old: np.ndarray, size: int, capacity: int) -> tuple[np.ndarray, np.ndarray]:
+    slots, entries = np.empty((1, 2 * capacity), np.int32), np.empty((capacity, 4), np.uint64)
+    for slot in range(2 * capacity):
+        slots[0, slot] = -1
+    mask = np.uint64(2 * capacity - 1)
     for number in range(size):
-        keys[number, 0], keys[number, 1] = old_keys[number, 0], old_keys[number, 1]
-        starts[number + 1] = old_starts[number + 1]
-        free = _first_slot(keys[number, 0], keys[number, 1], mask)
-        while slots[free] >= 0:
+        for column in range(4):
+            entries[number, column] = old[number, column]
+        free = _first_slot(old, number, mask)
+        while slots[0, free] >= 0:
             free = (free + np.uint64(1)) & mask
-        slots[free] = number
-    return slots, keys, starts
+        slots[0, free] = number
+    return slots, entries
 
 
 @kernel
 def _number_tokens(
     data: np.ndarray,
-    edges: np.ndarray,
+    bounds: np.ndarray,
+    gap: int,
     slots: np.ndarray,
-    keys: np.ndarray,
-    starts: np.ndarray,
+    entries: np.ndarray,
     text: np.ndarray,
     size: int,
-) -> tuple[np.ndarray, int]:
-    numbers = np.empty(len(edges) // 2, np.int32)
-    mask = np.uint64(len(slots) - 1)
-    for token in range(len(numbers)):
-        start = edges[2 * token]
-        length = edges[2 * token + 1] - start
-        head, tail = _key(data, start, length)
-        slot = _first_slot(head, tail, mask)
-        while True:
-            number = slots[slot]
-            if number < 0:
-                slots[slot] = number = size
-                size += 1
-                keys[number, 0], keys[number, 1] = head, tail
-                for i in range(length):
-                    text[starts[number] + i] = data[start + i]
-                text[starts[number] + length] = 0
-                starts[size] = starts[number] + length + 1
-                break
-            if keys[number, 0] == head and keys[number, 1] == tail:
-                if length <= _KEY_BYTES:
+    n_bytes: int,
+) -> tuple[np.ndarray, int, int]:
+    numbers, keys = np.empty(len(bounds) - 1, np.int32), np.empty((_GROUP, 4), np.uint64)
+    mask = np.uint64(slots.shape[1] - 1)
+    for first in range(0, len(numbers), _GROUP):
+        n_tokens = min(_GROUP, len(numbers) - first)
+        for i in range(n_tokens):
+            start, stop = bounds[np.uint64(first + i)], bounds[np.uint64(first + i + 1)] - gap
+            keys[i, 0], keys[i, 1], keys[i, 2] = _key(data, start, stop - start)
+            keys[i, 3] = _first_slot(keys, i, mask)
+            prefetch_to_read(slots, 0, keys[i, 3])
+        for i in range(n_tokens):
+            prefetch_to_read(entries, max(slots[0, keys[i, 3]], 0), 0)
+        for i in range(n_tokens):
+            start, stop = bounds[np.uint64(first + i)], bounds[np.uint64(first + i + 1)] - gap
+            slot = keys[i, 3]
+            while True:
+                number = np.int64(slots[0, slot])
+                if number < 0:
                     break
-                stored = starts[number]
-                if starts[number + 1] - stored == length + 1 and _equal(
-                    text, stored, data, start, length
+                differs = (entries[number, 0] ^ keys[i, 0]) | (entries[number, 1] ^ keys[i, 1])
+                if not differs | (entries[number, 2] ^ keys[i, 2]) and (
+                    stop - start <= _KEY_BYTES
+                    or _is_at(text, entries[number, _START], data, start, stop)
                 ):
                     break
-            slot = (slot + np.uint64(1)) & mask
-        numbers[token] = number
-    return numbers, size
+                slot = (slot + np.uint64(1)) & mask
+            if number < 0:
+                slots[0, slot], number = size, np.int64(size)
+                for column in range(3):
+                    entries[size, column] = keys[i, column]
+                entries[size, _START] = n_bytes
+                for position in range(stop - start):
+                    text[n_bytes + position] = data[start + position]
+                text[n_bytes + stop - start] = 0
+                size, n_bytes = size + 1, n_bytes + stop - start + 1
+            numbers[np.uint64(first + i)] = number
+    return numbers, size, n_bytes
 
 
 @inlined
-def _equal(text: np.ndarray, stored: int, data: np.ndarray, start: int, length: int) -> bool:
-    """Compare two long spellings whose first eight bytes are known to agree."""
-    difference = eight_bytes(text, stored + length - 8) ^ eight_bytes(data, start + length - 8)
-    for i in range(8, length - 8, 8):
-        difference |= eight_bytes(text, stored + i) ^ eight_bytes(data, start + i)
-    return difference == 0
+def _is_at(text: np.ndarray, stored: np.uint64, data: np.ndarray, start: int, stop: int) -> bool:
+    """A shorter stored spelling ends in a NUL, which no token holds, so this stays within it."""
+    matched = 0
+    while start + matched < stop and text[np.int64(stored) + matched] == data[start + matched]:
+        matched += 1
+    return start + matched == stop and text[np.int64(stored) + matched] == 0

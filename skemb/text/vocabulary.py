@@ -7,7 +7,7 @@ import numpy as np
 from skemb._parameters import InputError
 from skemb.text.corpus import Corpus
 from skemb.text.documents import Documents
-from skemb.text.tokenizer import Tokenizer
+from skemb.text.tokenizer import RARE, Tokenizer
 
 
 class Vocabulary(NamedTuple):
@@ -17,12 +17,18 @@ class Vocabulary(NamedTuple):
 
 
 def count_words(
-    X: Documents, tokenizer: Tokenizer, n_jobs: int | None
+    X: Documents, tokenizer: Tokenizer, n_jobs: int | None, min_count: int | str = 1
 ) -> tuple[Vocabulary, Corpus]:
-    """Every word of the training documents, in no fixed order."""
-    words, corpus = tokenizer.encode_all(X, n_jobs)
+    """The words of the training documents, in no fixed order.
+
+    Words below `min_count` may be merged into one, whose count is given as 0.
+    """
+    words, corpus = tokenizer.encode_all(X, n_jobs, 2 if min_count == "auto" else int(min_count))
     require_tokens(corpus)
-    return Vocabulary(words, corpus.word_counts(len(words)), len(corpus.ids)), corpus
+    counts = corpus.word_counts(len(words))
+    if min_count != 1 and RARE in words:
+        counts[words.index(RARE)] = 0
+    return Vocabulary(words, counts, len(corpus.ids)), corpus
 
 
 def require_documents(corpus: Corpus) -> None:
@@ -42,13 +48,15 @@ def require_tokens(corpus: Corpus) -> None:
         )
 
 
-def automatic_min_count(counts: np.ndarray) -> int:
-    """The highest usual threshold that the corpus can afford, by the share of tokens it drops."""
-    n_tokens = counts.sum()
+def resolve_min_count(min_count: int | str, vocabulary: Vocabulary) -> int:
+    """For "auto", the highest usual threshold that the corpus can afford, by the tokens lost."""
+    if min_count != "auto":
+        return int(min_count)
+    _, counts, n_tokens = vocabulary
     for threshold, affordable in ((5, 0.025), (3, 0.1), (2, 0.1)):
-        if counts[counts < threshold].sum() <= affordable * n_tokens:
+        if counts[counts >= threshold].sum() >= (1 - affordable) * n_tokens:
             return threshold
-    return 1
+    return 1 if counts.all() else 2  # among millions of words, those seen once are gone already
 
 
 def alphabetical_order(words: list[str]) -> np.ndarray:
@@ -57,23 +65,38 @@ def alphabetical_order(words: list[str]) -> np.ndarray:
 
 def commonest_words(
     vocabulary: Vocabulary,
-    corpus: Corpus,
     min_count: int,
     max_features: int | None,
     alphabetical: bool = False,
-) -> tuple[Vocabulary, Corpus]:
-    """Keep the words that are common enough, by default ordered by falling count, then spelling."""
-    words, counts, n_tokens = vocabulary
-    frequent = np.flatnonzero(counts >= min_count)
+    is_required: np.ndarray | None = None,
+) -> np.ndarray:
+    """The ids of the words that are common enough: by default by falling count, then spelling."""
+    words, counts, _ = vocabulary
+    frequent = np.flatnonzero(
+        counts >= min_count if is_required is None else is_required | (counts >= min_count)
+    )
     if not len(frequent):
         raise InputError(
             f"min_count={min_count} leaves no word: the commonest of the {len(words):,} words "
             f"occurs {counts.max():,} times. Lower min_count, or leave it at its default."
         )
     kept = frequent[alphabetical_order([words[i] for i in frequent.tolist()])]
-    commonest = np.argsort(-counts[kept], kind="stable")[:max_features]
-    kept = kept[np.sort(commonest) if alphabetical else commonest]
+    commonest = np.argsort(-counts[kept], kind="stable")
+    if max_features is not None:
+        required = (
+            np.zeros(len(kept), bool) if is_required is None else is_required[kept[commonest]]
+        )
+        commonest = commonest[required | (np.cumsum(~required) <= max_features - required.sum())]
+    return kept[np.sort(commonest) if alphabetical else commonest]
+
+
+def keep_words(
+    vocabulary: Vocabulary, corpus: Corpus, kept: np.ndarray
+) -> tuple[Vocabulary, Corpus]:
+    """Only the words with these ids, in this order. The corpus is renumbered in place."""
+    words, counts, n_tokens = vocabulary
     new_ids = np.full(len(words), -1, np.int32)
     new_ids[kept] = np.arange(len(kept))
-    kept_words = [words[i] for i in kept.tolist()]
-    return Vocabulary(kept_words, counts[kept], n_tokens), corpus.renumbered(new_ids)
+    return Vocabulary([words[i] for i in kept.tolist()], counts[kept], n_tokens), corpus.renumbered(
+        new_ids
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,7 +37,7 @@ class Schedule:
         random: np.random.Generator,
     ) -> None:
         self._n_epochs, self._learning_rate, self._random = n_epochs, learning_rate, random
-        self._n_tokens = len(corpus.ids)
+        self._n_tokens = max(1, len(corpus.ids))
         job_tokens = int(np.clip(_JOB_WORK / work_per_token, 1024, _JOB_TOKENS))
         self._n_jobs = n_threads * -(-self._n_tokens // (n_threads * job_tokens))
         self._offsets = _cut_long_documents(corpus, min(job_tokens, _JOB_TOKENS // 4))
@@ -45,7 +45,7 @@ class Schedule:
         n_pieces = len(self._offsets) - 1
         most = _GROUP_TOKENS * n_pieces // self._n_tokens
         self._group = max(1, min(n_pieces // _SHUFFLED_UNITS, most))
-        self._group_lengths = np.diff(self._offsets[:-1][:: self._group], append=self._n_tokens)
+        self._group_lengths = np.diff(self._offsets[:-1][:: self._group], append=len(corpus.ids))
 
     def jobs(self, epoch: int) -> Iterator[Job]:
         order = self._random.permutation(len(self._group_lengths))
@@ -67,7 +67,11 @@ class Schedule:
             )
 
     def _rate(self, epochs_done: float) -> float:
-        return float(self._learning_rate * (1 - (1 - _FINAL_RATE) * epochs_done / self._n_epochs))
+        return float(falling_rate(self._learning_rate, epochs_done / self._n_epochs))
+
+
+def falling_rate(learning_rate: float, progress: Any) -> Any:
+    return learning_rate * (1 - (1 - _FINAL_RATE) * progress)
 
 
 def _cut_long_documents(corpus: Corpus, length: int) -> np.ndarray:

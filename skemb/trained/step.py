@@ -23,6 +23,7 @@ from skemb._native.simd import (
     minimum,
     padded_zeros,
     prefetch,
+    prefetch_to_read,
     significand,
     store,
     tile_at,
@@ -38,29 +39,37 @@ _SCORE_LIMIT = 16.0
 _LOSS_SIGNIFICANDS, _LOSS_EXPONENTS = MAX_INPUTS // 2, MAX_INPUTS // 2 + 1
 
 
+class Workspace(NamedTuple):
+    scratch: np.ndarray  # a row of gradients for each two inputs, and then the running loss
+    means: np.ndarray  # four spare input rows
+    documents: np.ndarray  # Doc2Vec's vectors; empty for the other models
+    owners: np.ndarray  # the document of each position
+    learns: bool  # False freezes all but the documents
+
+
 class Batch(NamedTuple):
     """The tokens that one job has kept, with everything random already drawn."""
 
     ids: np.ndarray  # rows of the input matrix
     windows: np.ndarray
-    words: np.ndarray  # the two arrays of `Targets`
-    signs: np.ndarray
+    words: np.ndarray  # (n, n_tiles * tile size): the word to predict, and then its negatives
+    signs: np.ndarray  # (n, n_tiles * SCORE_LANES): 1 for the word, -1 for a negative, or 0
     tile: Tile  # only its length matters
     rate: float
     rate_change: float  # for each position
-    scratch: np.ndarray
-    means: np.ndarray  # four spare input rows
+    workspace: Workspace
 
 
-def new_scratch() -> np.ndarray:
-    """A row of gradients for each two inputs, and then the running loss."""
+def new_workspace(
+    n_components: int, documents: np.ndarray, owners: np.ndarray, learns: bool = True
+) -> Workspace:
     scratch = padded_zeros(_LOSS_EXPONENTS + 1, 2 * SCORE_LANES)
     scratch[_LOSS_SIGNIFICANDS] = 1
-    return scratch
+    return Workspace(scratch, padded_zeros(4, n_components), documents, owners, learns)
 
 
-def summed_loss(scratch: np.ndarray) -> float:
-    significands, exponents = scratch[_LOSS_SIGNIFICANDS:].astype(np.float64)
+def summed_loss(workspace: Workspace) -> float:
+    significands, exponents = workspace.scratch[_LOSS_SIGNIFICANDS:].astype(np.float64)
     return float(math.log(significands.prod()) + math.log(2) * exponents.sum())
 
 
@@ -110,17 +119,21 @@ def _descend(
     targets: Tile,
     upcoming: Tile,
     scratch: np.ndarray,
+    learns: bool,
 ) -> None:
     """Move `rows[first:last]` and the targets, while the `upcoming` targets are fetched."""
     for column in range(0, contexts.shape[1], LANES):
-        prefetch(contexts, upcoming, column)
         predicted, changes = load(contexts, targets, column), zeros(targets)
         for i in range(first, last):
             gradients = tile_at(scratch, 0, i * SCORE_LANES, targets)
             vector = load(matrix, rows[i], column)
             changes = fma(gradients, vector, changes)
             store(matrix, rows[i], column, weighted_sum(gradients, predicted, vector))
-        add_to(contexts, targets, column, changes)
+        if learns:
+            prefetch(contexts, upcoming, column)
+            add_to(contexts, targets, column, changes)
+        else:
+            prefetch_to_read(contexts, upcoming, column)
 
 
 @inlined
@@ -145,10 +158,19 @@ def step_together(
                 join(signs, signs * np.float32(i + 1 < n_rows)),
             )
             _find_gradients(
-                matrix, pair, contexts, (targets, targets), both_signs, rate, batch.scratch, i >> 1
+                matrix,
+                pair,
+                contexts,
+                (targets, targets),
+                both_signs,
+                rate,
+                batch.workspace.scratch,
+                i >> 1,
             )
         upcoming = _targets_at(batch, t + AHEAD, part)
-        _descend(matrix, rows, 0, n_rows, contexts, targets, upcoming, batch.scratch)
+        _descend(
+            matrix, rows, 0, n_rows, contexts, targets, upcoming, batch.workspace.scratch, True
+        )
 
 
 @inlined
@@ -167,24 +189,8 @@ def step_apart(matrix: np.ndarray, rows: Tile, contexts: np.ndarray, batch: Batc
             load_scores(batch.signs, t, part * SCORE_LANES),
             load_scores(batch.signs, following, part * SCORE_LANES) * np.float32(following - t),
         )
-        _find_gradients(matrix, rows, contexts, targets, signs, rate, batch.scratch, 0)
-        _descend(
-            matrix,
-            rows,
-            0,
-            1,
-            contexts,
-            targets[0],
-            _targets_at(batch, t + AHEAD + 1, part),
-            batch.scratch,
-        )
-        _descend(
-            matrix,
-            rows,
-            1,
-            2,
-            contexts,
-            targets[1],
-            _targets_at(batch, t + AHEAD + 2, part),
-            batch.scratch,
-        )
+        scratch, learns = batch.workspace.scratch, batch.workspace.learns
+        _find_gradients(matrix, rows, contexts, targets, signs, rate, scratch, 0)
+        upcoming = _targets_at(batch, t + AHEAD + 1, part), _targets_at(batch, t + AHEAD + 2, part)
+        _descend(matrix, rows, 0, 1, contexts, targets[0], upcoming[0], scratch, learns)
+        _descend(matrix, rows, 1, 2, contexts, targets[1], upcoming[1], scratch, learns)

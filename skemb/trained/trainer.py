@@ -1,6 +1,5 @@
 """Negative sampling from end to end: schedule, sample, step and merge."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,33 +10,36 @@ from skemb._native.threads import thread_count
 from skemb.text.corpus import Corpus
 from skemb.trained.epochs import EpochLoop, Progress, check_not_diverged
 from skemb.trained.replicas import MAX_HOT_ROWS, Replicas
-from skemb.trained.sampling import NOISE_POWER, draw_targets, draw_windows, subsample, tile_size
+from skemb.trained.sampling import Sampler, draw_batch, subsample, tile_size
 from skemb.trained.schedule import Job, Schedule
-from skemb.trained.step import Batch, new_scratch, summed_loss
-from skemb.trained.windows import train_cbow, train_skip_gram
+from skemb.trained.step import Batch, new_workspace, summed_loss
+from skemb.trained.subword_windows import stretch_rows, train_subwords
+from skemb.trained.windows import train_cbow, train_dbow, train_skip_gram
 
 _MIN_THREAD_TOKENS = 4096  # in an epoch; less is not worth another thread
 
 
-class Architecture(NamedTuple):
-    kernels: Callable[[int], Callable[..., int]]
-    steps_each_word: bool  # or one step for the whole window
-
-
-SKIP_GRAM = Architecture(train_skip_gram, steps_each_word=True)
-CBOW = Architecture(train_cbow, steps_each_word=False)
-
-
 class Settings(NamedTuple):
-    architecture: Architecture
+    architecture: str  # "skipgram", "cbow", "dbow" or "dm"
     n_components: int
     window: int
     negative: int
     learning_rate: float
+    noise_power: float
+
+    def sampler(self, counts: np.ndarray, keep_probabilities: np.ndarray) -> Sampler:
+        shortest = 1 if self.architecture in ("dbow", "dm") else 2
+        noise, tile = alias_table(counts**self.noise_power), (0,) * tile_size(self.negative)
+        return Sampler(
+            as_chances(keep_probabilities), noise, self.window, self.negative, tile, shortest
+        )
 
 
 class Trainer:
-    """Holds the two padded matrices while they are trained."""
+    """Holds the padded matrices while they are trained.
+
+    `parts` lists each word's input rows, among the words' rows and the `n_subwords` after them.
+    """
 
     def __init__(
         self,
@@ -46,55 +48,87 @@ class Trainer:
         corpus: Corpus,
         n_words: int,
         random: np.random.Generator,
+        parts: Corpus | None = None,
+        n_subwords: int = 0,
     ) -> None:
-        self.settings, self._corpus, self._n_words, self._random = settings, corpus, n_words, random
-        most = max(1, len(corpus.ids) // _MIN_THREAD_TOKENS)
-        self._n_threads = min(thread_count(loop.n_jobs), most)
+        self._settings, self._corpus, self._random, self._parts = settings, corpus, random, parts
+        self._n_threads = min(
+            thread_count(loop.n_jobs), max(1, len(corpus.ids) // _MIN_THREAD_TOKENS)
+        )
         self._loop = loop._replace(n_jobs=self._n_threads)
         self._n_hot = min(MAX_HOT_ROWS, n_words) if self._n_threads > 1 else 0
-        n_rows = n_words + self._n_threads * self._n_hot
-        self.matrix = padded_zeros(n_rows, settings.n_components)
-        self.contexts = padded_zeros(n_rows, settings.n_components)
-        fill_random(self.matrix[:n_words, : settings.n_components], random)
+        self._has_hot_inputs = parts is None and settings.architecture != "dbow"
+        n_spare, width = self._n_threads * self._n_hot, settings.n_components
+        n_inputs = 0 if settings.architecture == "dbow" else n_words + n_subwords
+        n_documents = corpus.n_documents if settings.architecture in ("dbow", "dm") else 0
+        self._matrix = padded_zeros(n_inputs + n_spare * self._has_hot_inputs, width)
+        self._contexts = padded_zeros(n_words + n_spare, width)
+        self._documents = padded_zeros(n_documents, width)
+        # Views for the caller, who may fill them with earlier vectors.
+        self.inputs, self.contexts = (
+            self._matrix[:n_inputs, :width],
+            self._contexts[:n_words, :width],
+        )
+        fill_random(self.inputs, random)
+        fill_random(self._documents[:, :width], random)
 
     def run(self, counts: np.ndarray, keep_probabilities: np.ndarray) -> list[float]:
         """Train, and return each epoch's mean loss."""
-        architecture, n_components, window, negative, learning_rate = self.settings
-        corpus, loop = self._corpus, self._loop
-        n_contexts = min(window + 1, int(corpus.lengths.max()))
-        n_steps = n_contexts if architecture.steps_each_word else 1
-        work = n_components * (n_steps * (negative + 1) + n_contexts)
+        settings, corpus, loop = self._settings, self._corpus, self._loop
+        n_contexts = min(settings.window + 1, int(corpus.lengths.max()))
+        n_steps = n_contexts if settings.architecture == "skipgram" else 1
+        work = settings.n_components * (n_steps * (settings.negative + 1) + n_contexts)
         schedule = Schedule(
-            corpus, work, self._n_threads, loop.n_epochs, learning_rate, self._random
+            corpus, work, self._n_threads, loop.n_epochs, settings.learning_rate, self._random
         )
-        chances, noise = as_chances(keep_probabilities), alias_table(counts**NOISE_POWER)
+        sampler = settings.sampler(counts, keep_probabilities)
+        if corpus_words := 0 if self._parts is None else int(corpus.ids.max(initial=0)) + 1:
+            # Rare words stay in the corpus, to be pooled from their n-grams, but are never kept.
+            sampler = sampler._replace(
+                chances=np.pad(sampler.chances, (0, max(0, corpus_words - len(counts))))
+            )
         hot_steps = n_steps * (counts * keep_probabilities)[: self._n_hot] / counts.sum()
-        replicas = Replicas([self.matrix, self.contexts], self._n_hot, self._n_threads)
-        tile = (0,) * tile_size(negative)
+        hot_matrices = [self._contexts, self._matrix][: 1 + self._has_hot_inputs]
+        replicas = Replicas(hot_matrices, self._n_hot, self._n_threads)
 
         def train(job: Job) -> Progress:
-            ids, offsets = subsample(corpus.ids, job.starts, job.stops, chances, job.seed)
-            windows = draw_windows(offsets, window, job.seed + 1)
-            targets = draw_targets(ids, noise, negative, job.seed + 2)
-            rates = job.first_rate, (job.last_rate - job.first_rate) / max(1, len(ids))
-            spare = new_scratch(), padded_zeros(4, n_components)
-            batch = Batch(ids, windows, *targets, tile, *rates, *spare)
-            with replicas.redirect([ids, targets.words], hot_steps * job.n_tokens * job.first_rate):
-                n_examples = architecture.kernels(len(tile))(
-                    self.matrix, self.contexts, batch, window
-                )
-            return Progress(summed_loss(batch.scratch), n_examples, job.n_tokens)
+            sample = subsample(corpus.ids, job.starts, job.stops, sampler, job.seed)
+            workspace = new_workspace(
+                settings.n_components, self._documents, self._owners(job, sample)
+            )
+            batch = draw_batch(sample, sampler, job.seed, job.first_rate, job.last_rate, workspace)
+            hot_rows = [batch.words, batch.ids][: 1 + self._has_hot_inputs]
+            with replicas.redirect(hot_rows, hot_steps * job.n_tokens * job.first_rate):
+                n_examples = self._step_through(batch)
+            return Progress(summed_loss(workspace), n_examples, job.n_tokens)
 
         losses = loop.run(train, lambda epoch: [schedule.jobs(epoch)], len(corpus.ids), "token")
-        check_not_diverged(learning_rate, self.matrix, self.contexts)
+        check_not_diverged(settings.learning_rate, self._matrix, self._contexts, self._documents)
         return losses
 
-    def finish(self) -> tuple[np.ndarray, np.ndarray]:
-        """The word and context vectors, in the memory of the padded matrices."""
-        n_words, n_components = self._n_words, self.settings.n_components
-        return unpad(self.matrix[:n_words], n_components), unpad(
-            self.contexts[:n_words], n_components
+    def _owners(self, job: Job, sample: Corpus) -> np.ndarray:
+        if not len(self._documents):
+            return np.empty(0, np.int64)
+        return np.repeat(
+            np.searchsorted(self._corpus.offsets, job.starts, "right") - 1, sample.lengths
         )
+
+    def _step_through(self, batch: Batch) -> int:
+        architecture, width, window, *_ = self._settings
+        arguments = self._matrix, self._contexts, batch, window
+        if self._parts is not None:
+            means = padded_zeros(stretch_rows(window, len(batch.ids)), width)
+            return train_subwords(len(batch.tile))(
+                *arguments, self._parts, means, architecture == "cbow"
+            )
+        kernels = {"skipgram": train_skip_gram, "dbow": train_dbow}.get(architecture, train_cbow)
+        return kernels(len(batch.tile))(*arguments)
+
+    def finish(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The input, context and document vectors, in the memory of the padded matrices."""
+        width = self._settings.n_components
+        inputs, contexts = self._matrix[: len(self.inputs)], self._contexts[: len(self.contexts)]
+        return unpad(inputs, width), unpad(contexts, width), unpad(self._documents, width)
 
 
 def fill_random(matrix: np.ndarray, random: np.random.Generator) -> None:

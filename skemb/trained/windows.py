@@ -1,4 +1,4 @@
-"""Skip-gram and CBOW: the two ways to predict a word from its window."""
+"""Ways to predict a word: from each word of its window, from their mean, or from its document."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from skemb._native.simd import (
     add_to,
     fma,
     load,
-    prefetch,
+    prefetch_to_read,
     store,
     tile_at,
     weighted_sum,
@@ -28,7 +28,7 @@ def _skipping(t: int, position: int) -> np.uint64:
 
 
 @inlined
-def _previous_occurrences(ids: np.ndarray) -> np.ndarray:
+def previous_occurrences(ids: np.ndarray) -> np.ndarray:
     """The position at which each word last stood, if that was recently, and otherwise -1."""
     previous, latest = np.empty(len(ids), np.int32), np.empty(_RECENT_SLOTS, np.uint32)
     for slot in range(_RECENT_SLOTS):
@@ -44,42 +44,79 @@ def _previous_occurrences(ids: np.ndarray) -> np.ndarray:
 def _prefetch_entering(matrix: np.ndarray, ids: np.ndarray, t: int, window: int) -> None:
     word = ids[min(t + window + AHEAD, len(ids) - 1)]
     for column in range(0, matrix.shape[1], LINE):
-        prefetch(matrix, word, column)
+        prefetch_to_read(matrix, word, column)
 
 
 @kernel_family
 def train_skip_gram(matrix: np.ndarray, contexts: np.ndarray, batch: Batch, window: int) -> int:
-    """Each word of a window predicts its centre. Returns the number of pairs."""
-    ids, windows = batch.ids, batch.windows
-    rows = np.empty(MAX_INPUTS, np.int64)
-    n_pairs = 0
-    for t in range(len(ids)):
-        _prefetch_entering(matrix, ids, t, window)
-        low, high = windows[t, 0], windows[t, 1] - 1
-        for first in range(low, high, MAX_INPUTS):
-            n_rows = min(MAX_INPUTS, high - first)
-            for i in range(MAX_INPUTS):
-                rows[i] = ids[_skipping(t, min(first + i, high - 1))]
-            step_together(matrix, rows, n_rows, contexts, batch, t)
-        n_pairs += high - low
-    return n_pairs
+    return skip_gram_positions(matrix, contexts, batch, window, 0, len(batch.ids))
 
 
 @kernel_family
 def train_cbow(matrix: np.ndarray, contexts: np.ndarray, batch: Batch, window: int) -> int:
-    """The mean of a window predicts its centre. Returns the number of windows."""
+    previous = previous_occurrences(batch.ids)
+    return cbow_positions(matrix, contexts, batch, window, previous, 0, len(batch.ids))
+
+
+@kernel_family
+def train_dbow(matrix: np.ndarray, contexts: np.ndarray, batch: Batch, window: int) -> int:
+    return dbow_positions(contexts, batch)
+
+
+@inlined
+def skip_gram_positions(
+    matrix: np.ndarray, contexts: np.ndarray, batch: Batch, window: int, start: int, stop: int
+) -> int:
+    """Each word of a window predicts its centre. Returns the number of pairs."""
+    ids, windows = batch.ids, batch.windows
+    rows = np.empty(MAX_INPUTS, np.int64)
+    n_pairs = 0
+    for t in range(start, stop):
+        _prefetch_entering(matrix, ids, t, window)
+        low, high = windows[np.uint64(t), 0], windows[np.uint64(t), 1] - 1
+        for first in range(low, high, MAX_INPUTS):
+            for i in range(MAX_INPUTS):
+                rows[i] = ids[_skipping(t, min(first + i, high - 1))]
+            step_together(matrix, rows, min(MAX_INPUTS, high - first), contexts, batch, t)
+        n_pairs += high - low
+    return n_pairs
+
+
+@inlined
+def dbow_positions(contexts: np.ndarray, batch: Batch) -> int:
+    """A document's vector predicts each of its words."""
+    owners = batch.workspace.owners
+    for t in range(0, len(batch.ids), 2):
+        rows = owners[t], owners[min(t + 1, len(batch.ids) - 1)]
+        step_apart(batch.workspace.documents, rows, contexts, batch, t)
+    return len(batch.ids)
+
+
+@inlined
+def cbow_positions(
+    matrix: np.ndarray,
+    contexts: np.ndarray,
+    batch: Batch,
+    window: int,
+    previous: np.ndarray,
+    start: int,
+    stop: int,
+) -> int:
+    """The mean of a window, and of the document if there is one, predicts its centre.
+
+    Positions go in pairs, so only the last run of a batch may be of odd length.
+    """
     n_tiles = window // MAX_INPUTS + 1
     rows = np.empty((2 * n_tiles, MAX_INPUTS), np.int32)
     weights = np.empty((2 * n_tiles, 2 * MAX_INPUTS), np.float32)
-    previous = _previous_occurrences(batch.ids)
-    for t in range(0, len(batch.ids), 2):
-        for side in range(min(2, len(batch.ids) - t)):
+    for t in range(start, stop, 2):
+        for side in range(min(2, stop - t)):
             _prefetch_entering(matrix, batch.ids, t + side, window)
             _gather_mean(matrix, batch, t + side, previous, rows, weights, side)
-        step_apart(batch.means, (0, 1), contexts, batch, t)
-        for side in range(min(2, len(batch.ids) - t)):
+        step_apart(batch.workspace.means, (0, 1), contexts, batch, t)
+        for side in range(min(2, stop - t)):
             _scatter_change(matrix, batch, t + side, rows, weights, side)
-    return len(batch.ids)
+    return stop - start
 
 
 @inlined
@@ -97,7 +134,10 @@ def _gather_mean(
     Each tile's rows are noted with two sets of weights: in the mean, and in the change.
     """
     low, high = batch.windows[t, 0], batch.windows[t, 1] - 1
-    scale = np.float32(1) / np.float32(high - low)
+    _, means, documents, owners, _ = batch.workspace
+    scale = np.float32(1) / np.float32(high - low + (len(documents) > 0))
+    for column in range(0, matrix.shape[1] if len(documents) else 0, LANES):
+        store(means, (side, 2 + side), column, load(documents, owners[t], column) * scale)
     for part in range((high - low - 1) // MAX_INPUTS + 1):
         slot = np.uint64(2 * part + side)
         for i in range(MAX_INPUTS):
@@ -109,9 +149,9 @@ def _gather_mean(
             weights[slot, MAX_INPUTS + i] = (position < high) & is_first
         tile, shares = tile_at(rows, slot, 0, _INPUT_TILE), tile_at(weights, slot, 0, _INPUT_TILE)
         for column in range(0, matrix.shape[1], LANES):
-            before = load(batch.means, side, column) if part else zeros(0)
+            before = load(means, side, column) if part or len(documents) else zeros(0)
             total = weighted_sum(shares, load(matrix, tile, column), zeros(0))
-            store(batch.means, (side, 2 + side), column, fma(total, scale, before))
+            store(means, (side, 2 + side), column, fma(total, scale, before))
 
 
 @inlined
@@ -119,9 +159,15 @@ def _scatter_change(
     matrix: np.ndarray, batch: Batch, t: int, rows: np.ndarray, weights: np.ndarray, side: int
 ) -> None:
     """Each word gets the mean's whole change, as in word2vec, but once: repeats would overshoot."""
-    for part in range((batch.windows[t, 1] - batch.windows[t, 0] - 2) // MAX_INPUTS + 1):
+    _, means, documents, owners, learns = batch.workspace
+    for column in range(0, matrix.shape[1] if len(documents) else 0, LANES):
+        add_to(
+            documents, owners[t], column, load(means, side, column) - load(means, 2 + side, column)
+        )
+    n_contexts = batch.windows[t, 1] - batch.windows[t, 0] - 1 if learns else 0
+    for part in range((n_contexts - 1) // MAX_INPUTS + 1):
         tile = tile_at(rows, 2 * part + side, 0, _INPUT_TILE)
         shares = tile_at(weights, 2 * part + side, MAX_INPUTS, _INPUT_TILE)
         for column in range(0, matrix.shape[1], LANES):
-            change = load(batch.means, side, column) - load(batch.means, 2 + side, column)
+            change = load(means, side, column) - load(means, 2 + side, column)
             add_to(matrix, tile, column, fma(shares, change, -0.0))

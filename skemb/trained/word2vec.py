@@ -2,12 +2,12 @@
 
 from skemb._docs import with_shared_docs
 from skemb._parameters import Auto, Seed, Split, StopWords
-from skemb.trained import trainer
-from skemb.trained.model import NegativeSamplingModel
+from skemb.trained.incremental import IncrementalModel
+from skemb.vectors.word_vectors import WordVectors
 
 
 @with_shared_docs
-class SkipGram(NegativeSamplingModel):
+class SkipGram(IncrementalModel):
     """Learn word vectors that predict the words around them, and pool them into documents.
 
     `transform` gives the mean of a document's word vectors, each weighted by 1 + ln(count),
@@ -22,6 +22,7 @@ class SkipGram(NegativeSamplingModel):
     learning_rate : float, default=0.04
         The first rate, which falls linearly to almost zero.
     $sampling
+    $init
     $vocabulary
     $text
     $lock_free_n_jobs
@@ -43,8 +44,6 @@ class SkipGram(NegativeSamplingModel):
     WordVectors(8 words, 8 dimensions)
     """
 
-    _architecture = trainer.SKIP_GRAM
-
     def __init__(
         self,
         *,
@@ -54,6 +53,7 @@ class SkipGram(NegativeSamplingModel):
         negative: int = 5,
         subsample: float | Auto | None = "auto",
         epochs: int | Auto = "auto",
+        init: WordVectors | None = None,
         min_count: int | Auto = "auto",
         max_features: int | None = None,
         tokenizer: Split | None = None,
@@ -70,6 +70,7 @@ class SkipGram(NegativeSamplingModel):
         self.negative = negative
         self.subsample = subsample
         self.epochs = epochs
+        self.init = init
         self.min_count = min_count
         self.max_features = max_features
         self.tokenizer = tokenizer
@@ -80,9 +81,12 @@ class SkipGram(NegativeSamplingModel):
         self.random_state = random_state
         self.verbose = verbose
 
+    def _architecture(self) -> str:
+        return "skipgram"
+
 
 @with_shared_docs
-class CBOW(NegativeSamplingModel):
+class CBOW(IncrementalModel):
     """Learn word vectors whose mean over a window predicts its centre, and pool them.
 
     It trains faster than :class:`SkipGram`, and learns rare words less well.
@@ -100,6 +104,7 @@ class CBOW(NegativeSamplingModel):
         The first rate, which falls linearly to almost zero. Each word of a window gets the
         whole gradient of their mean.
     $sampling
+    $init
     $vocabulary
     $text
     $lock_free_n_jobs
@@ -121,8 +126,6 @@ class CBOW(NegativeSamplingModel):
     WordVectors(8 words, 8 dimensions)
     """
 
-    _architecture = trainer.CBOW
-
     def __init__(
         self,
         *,
@@ -132,6 +135,7 @@ class CBOW(NegativeSamplingModel):
         negative: int = 5,
         subsample: float | Auto | None = "auto",
         epochs: int | Auto = "auto",
+        init: WordVectors | None = None,
         min_count: int | Auto = "auto",
         max_features: int | None = None,
         tokenizer: Split | None = None,
@@ -148,6 +152,7 @@ class CBOW(NegativeSamplingModel):
         self.negative = negative
         self.subsample = subsample
         self.epochs = epochs
+        self.init = init
         self.min_count = min_count
         self.max_features = max_features
         self.tokenizer = tokenizer
@@ -157,3 +162,6 @@ class CBOW(NegativeSamplingModel):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+
+    def _architecture(self) -> str:
+        return "cbow"

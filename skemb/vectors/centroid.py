@@ -3,7 +3,6 @@
 import warnings
 from typing import Any, ClassVar, Literal
 
-import numpy as np
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
@@ -19,12 +18,11 @@ from skemb._parameters import (
     StopWords,
     TermFrequency,
 )
-from skemb.text.corpus import Corpus
 from skemb.text.documents import Documents, iterate_documents
 from skemb.text.estimator import TextEstimator
 from skemb.text.tokenizer import Tokenizer
 from skemb.text.vocabulary import count_words
-from skemb.vectors.pooling import Pooling, PoolingTransformer
+from skemb.vectors.pooling import Embedded, Pooling, PoolingTransformer
 from skemb.vectors.word_model import WordModel
 from skemb.vectors.word_vectors import WordVectors
 
@@ -130,7 +128,7 @@ class CentroidDocEmbedder(PoolingTransformer):
             return super()._tokenizer()
         return self.word_model_._tokenizer()
 
-    def _fit(self, X: Documents) -> Corpus:
+    def _fit(self, X: Documents) -> Embedded:
         must_train = isinstance(self.word_model, TextEstimator)
         self.word_model_ = clone(self.word_model) if must_train else _unfrozen(self.word_model)
         self._check_word_model(must_train)
@@ -139,23 +137,24 @@ class CentroidDocEmbedder(PoolingTransformer):
             X = list(iterate_documents(X))
             self.word_model_.fit(X)
         n_jobs = self.n_jobs or getattr(self.word_model_, "n_jobs", None)
-        vocabulary, corpus = count_words(X, self._tokenizer(), n_jobs)
-        if shares_corpus:
+        if not shares_corpus:
+            vocabulary, corpus = count_words(X, self._tokenizer(), n_jobs)
+        else:
             with self.word_model_._fitting():
-                corpus = self.word_model_._fit_counted(vocabulary, corpus)
+                vocabulary, corpus = self.word_model_._count_words(X, n_jobs)
+                embedded = self.word_model_._fit_counted(vocabulary, corpus)
         self.word_vectors_ = getattr(self.word_model_, "word_vectors_", self.word_model_)
         if not shares_corpus:
-            rows = self._tokenizer().look_up(vocabulary.words, self.vocabulary_)
-            corpus = corpus.renumbered(np.fromiter(rows, np.int32))
-        self.coverage_ = len(corpus.ids) / vocabulary.n_tokens
+            embedded = self._embed(vocabulary.words, corpus)
+        self.coverage_ = len(embedded.corpus.ids) / vocabulary.n_tokens
         if not self.coverage_:
             raise InputError(
                 f"Coverage is 0: no word of the documents, such as {min(vocabulary.words)!r}, is "
                 f"among the vectors' words, such as {self.word_vectors_.words[0]!r}. Check the "
                 "language, the tokenizer and lowercase."
             )
-        self._fit_pooling(corpus, vocabulary.n_tokens)
-        return corpus
+        self._fit_pooling(embedded, vocabulary.n_tokens)
+        return embedded
 
     def _check_word_model(self, must_train: bool) -> None:
         if isinstance(self.word_model, WordVectors):

@@ -16,7 +16,7 @@ _NORM_POWERS = {None: 0, "l1": 1, "l2": 2}
 
 def multiply(weights: Rows, matrix: np.ndarray, out: np.ndarray) -> None:
     """out = weights @ matrix."""
-    _multiply(*map(read_only, (*weights, matrix)), out)
+    _multiply(Rows(*map(read_only, weights)), read_only(matrix), out)
 
 
 def multiply_all(weights: Rows, matrix: np.ndarray, n_jobs: int | None) -> np.ndarray:
@@ -27,36 +27,40 @@ def multiply_all(weights: Rows, matrix: np.ndarray, n_jobs: int | None) -> np.nd
 
 
 def finish_rows(
-    rows: np.ndarray, weights: Rows, direction: np.ndarray, mean: np.ndarray, norm: str | None
+    rows: np.ndarray, offsets: np.ndarray, direction: np.ndarray, mean: np.ndarray, norm: str | None
 ) -> None:
     """Remove a unit direction, subtract a mean and normalise, in place.
 
-    Either vector may be empty. The row of a document without weights stays zero.
+    Either vector may be empty. The row of a document that `offsets` shows as empty stays zero.
     """
-    _finish_rows(rows, weights.offsets, read_only(direction), read_only(mean), _NORM_POWERS[norm])
+    _finish_rows(
+        rows, read_only(offsets), read_only(direction), read_only(mean), _NORM_POWERS[norm]
+    )
 
 
 @kernel
-def _multiply(
-    weights: np.ndarray, terms: np.ndarray, offsets: np.ndarray, matrix: np.ndarray, out: np.ndarray
-) -> None:
-    width = out.shape[1]
+def _multiply(weights: Rows, matrix: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(out)):
-        entries = range(np.uint64(offsets[row]), np.uint64(offsets[row + 1]))
-        for column in range(width if width < LANES else 0):  # too narrow for one vector
-            total = np.float32(0)
-            for entry in entries:
-                total += weights[entry] * matrix[terms[entry], column]
-            out[row, column] = total
-        for first in range(0, 0 if width < LANES else width, 8 * LANES):
-            columns = eight_vectors(first, width - LANES)
-            totals = zeros(columns)
-            for entry in entries:
-                prefetch_to_read(
-                    matrix, terms[min(entry + _AHEAD, np.uint64(len(terms) - 1))], columns
-                )
-                totals = fma(weights[entry], load(matrix, terms[entry], columns), totals)
-            store(out, row, columns, totals)
+        combine_row(weights, row, matrix, out, row)
+
+
+@inlined
+def combine_row(weights: Rows, row: int, matrix: np.ndarray, out: np.ndarray, out_row: int) -> None:
+    """out[out_row] = weights[row] @ matrix."""
+    values, terms, offsets = weights
+    entries, width = range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])), out.shape[1]
+    for column in range(width if width < LANES else 0):  # too narrow for one vector
+        total = np.float32(0)
+        for entry in entries:
+            total += values[entry] * matrix[np.uint32(terms[entry]), column]
+        out[out_row, column] = total
+    for first in range(0, 0 if width < LANES else width, 8 * LANES):
+        columns = eight_vectors(first, width - LANES)
+        totals = zeros(columns)
+        for entry in entries:
+            prefetch_to_read(matrix, terms[min(entry + _AHEAD, np.uint64(len(terms) - 1))], columns)
+            totals = fma(values[entry], load(matrix, terms[entry], columns), totals)
+        store(out, out_row, columns, totals)
 
 
 @inlined

@@ -1,11 +1,11 @@
 """The one way from word vectors to document vectors."""
 
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from skemb._native.rows import Rows, multiply_sparse, normalized, stack
+from skemb._native.rows import Rows, add_column_sums, multiply_sparse, normalized, stack
 from skemb._native.threads import map_jobs, run_jobs
 from skemb._parameters import InputError
 from skemb.text.corpus import Corpus
@@ -17,6 +17,7 @@ from skemb.text.term_weights import (
     inverse_document_frequencies,
     weigh,
 )
+from skemb.text.vocabulary import alphabetical_order
 from skemb.vectors.dense_rows import NO_VECTOR, finish_rows, multiply
 from skemb.vectors.word_vectors import WordVectors
 
@@ -28,6 +29,14 @@ class Pooling(NamedTuple):
     weighting: str
     center: bool
     norm: str | None
+
+
+class Embedded(NamedTuple):
+    """Documents as rows of a matrix."""
+
+    corpus: Corpus
+    matrix: Any
+    words: list[str] | None = None  # of the rows, if these were gathered for the documents
 
 
 class PoolingTransformer(TextTransformer):
@@ -43,100 +52,137 @@ class PoolingTransformer(TextTransformer):
         """The row of each word in `word_vectors_`."""
         return self.word_vectors_._rows
 
-    def _encode(self, X: Documents) -> Corpus:
-        return self._tokenizer().encode_known(X, self.vocabulary_, self.n_jobs)
-
     def _feature_names(self) -> Any:
         return self._numbered_names(self.word_vectors_.matrix.shape[1])
 
-    def _fit_pooling(self, corpus: Corpus, n_tokens: int) -> None:
+    def _encode(self, X: Documents) -> Embedded:
+        if self.word_vectors_._subwords is not None:
+            return self._embed(*self._tokenizer().encode_all(X, self.n_jobs))
+        corpus = self._tokenizer().encode_known(X, self.vocabulary_, self.n_jobs)
+        return Embedded(corpus, self.word_vectors_.matrix)
+
+    def _embed(self, words: list[str], corpus: Corpus) -> Embedded:
+        """Find or build a vector for each of the corpus's words, and drop those that have none."""
+        vectors = self.word_vectors_
+        rows = self._tokenizer().look_up(words, self.vocabulary_)
+        if vectors._subwords is None:
+            return Embedded(corpus.renumbered(rows), vectors.matrix)
+        order = alphabetical_order(words)  # so that no sum depends on the batch or the threads
+        words, rows = [words[i] for i in order.tolist()], rows[order]
+        matrix, unknown = vectors.matrix[rows], np.flatnonzero(rows < 0)
+        if len(unknown):
+            matrix[unknown] = vectors._subwords.build(
+                [words[i] for i in unknown.tolist()], self.n_jobs
+            )
+        new_ids = np.empty(len(words), np.int32)
+        new_ids[order] = np.where(matrix.any(axis=1) | (rows >= 0), np.arange(len(words)), -1)
+        return Embedded(corpus.renumbered(new_ids), matrix, words)
+
+    def _fit_pooling(self, embedded: Embedded, n_tokens: int) -> None:
         """Learn the weights, direction and mean. Each is left empty where it is not used."""
-        pooling, n_words = self._pooling(), len(self.word_vectors_)
+        pooling, corpus = self._pooling(), embedded.corpus
         self.word_weights_ = self.common_direction_ = self.mean_ = NO_VECTOR
+        n_weights = embedded.matrix.shape[0] + (embedded.words is not None)  # one for the unseen
         if pooling.weighting == "idf":
-            frequencies = document_frequencies(corpus, n_words)
+            frequencies = document_frequencies(corpus, n_weights)
             idf = inverse_document_frequencies(frequencies, corpus.n_documents, "smooth")
             self.word_weights_ = idf.astype(np.float32)
         elif pooling.weighting == "sif":
-            shares = corpus.word_counts(n_words) / n_tokens
+            shares = corpus.word_counts(n_weights) / n_tokens
             self.word_weights_ = (_SIF_SMOOTHING / (_SIF_SMOOTHING + shares)).astype(np.float32)
-        if pooling.center or pooling.weighting == "sif":
-            self._fit_common_part(corpus, pooling)
-
-    def _fit_common_part(self, corpus: Corpus, pooling: Pooling) -> None:
-        matrix, is_sif = self.word_vectors_.matrix, pooling.weighting == "sif"
-        if sparse.issparse(matrix):
+        if len(self.word_weights_) and embedded.words is not None:
+            self.weighted_words_ = {word: i for i, word in enumerate(embedded.words)}
+        if not pooling.center and pooling.weighting != "sif":
+            return
+        if not isinstance(embedded.matrix, np.ndarray):
             raise InputError(
                 "center=True and weighting='sif' would make sparse word vectors dense. Use "
                 "center=False with weighting='uniform' or 'idf', or a dense word model."
             )
-        total, gram = np.zeros(matrix.shape[1]), np.zeros((matrix.shape[1],) * 2 if is_sif else ())
-        first = int(np.searchsorted(corpus.offsets, 0, side="right")) - 1
-        reference = self._pooled(corpus.part(slice(first, first + 1)))[0]
-        spreads = []
-
-        def summarise(rows: slice) -> tuple[np.ndarray, Any, float]:
-            part = corpus.part(rows)
-            pooled = self._pooled(part)[part.lengths > 0]
-            products = pooled.T @ pooled.astype(np.float64) if is_sif else 0.0
-            spread = np.abs(pooled - reference).max(initial=0)
-            return pooled.sum(axis=0, dtype=np.float64), products, spread
-
-        def add(summary: tuple[np.ndarray, Any, float]) -> None:
-            np.add(total, summary[0], out=total)
-            np.add(gram, summary[1], out=gram)
-            spreads.append(summary[2])
-
-        run_jobs(summarise, corpus.blocks(), self.n_jobs, add)
-        if are_alike(max(spreads), reference):
+        mean = self._mean_document(embedded, self._row_shares(embedded))
+        weights = self._row_weights(embedded)
+        blocks = (self._pooled(embedded, weights, rows) for rows in corpus.blocks())
+        if all(are_alike(block, mean) for block in blocks):
             return  # removing what identical documents share would leave nothing
-        mean = total / np.count_nonzero(corpus.lengths)
-        if is_sif:
-            direction = np.linalg.eigh(gram).eigenvectors[:, -1]
+        if pooling.weighting == "sif":
+            direction = self._common_direction(embedded, weights)
             mean -= (mean @ direction) * direction
             self.common_direction_ = direction.astype(np.float32)
         if pooling.center:
             self.mean_ = mean.astype(np.float32)
 
-    def _weights(self, corpus: Corpus) -> Rows:
+    def _row_shares(self, embedded: Embedded) -> np.ndarray:
+        """Each row's weight, summed over the documents."""
+        shares, weights = np.zeros(len(embedded.matrix)), self._row_weights(embedded)
+        run_jobs(
+            lambda rows: self._document_weights(embedded, weights, rows),
+            embedded.corpus.blocks(),
+            self.n_jobs,
+            lambda block: add_column_sums(block, shares),
+        )
+        return shares
+
+    def _mean_document(self, embedded: Embedded, shares: np.ndarray) -> np.ndarray:
+        total = np.einsum("i,ij->j", shares, embedded.matrix)
+        return total / np.count_nonzero(embedded.corpus.lengths)
+
+    def _common_direction(self, embedded: Embedded, weights: np.ndarray) -> np.ndarray:
+        gram = np.zeros((embedded.matrix.shape[1],) * 2)
+        run_jobs(
+            lambda rows: self._pooled(embedded, weights, rows).astype(np.float64),
+            embedded.corpus.blocks(),
+            self.n_jobs,
+            lambda block: np.add(gram, block.T @ block, out=gram),
+        )
+        return np.linalg.eigh(gram).eigenvectors[:, -1]
+
+    def _row_weights(self, embedded: Embedded) -> np.ndarray:
+        if embedded.words is None or not len(self.word_weights_):
+            return self.word_weights_
+        return self.word_weights_[[*map(self.weighted_words_.get, embedded.words, repeat(-1))]]
+
+    def _document_weights(self, embedded: Embedded, weights: np.ndarray, rows: slice) -> Rows:
         pooling = self._pooling()
-        counts = count_terms(corpus, len(self.word_vectors_))
+        counts = count_terms(embedded.corpus.part(rows), embedded.matrix.shape[0])
         if pooling.weighting == "idf":
-            return normalized(weigh(counts, pooling.tf, self.word_weights_), "l1")
-        return weigh(counts, pooling.tf, self.word_weights_, per_token=True)
+            return normalized(weigh(counts, pooling.tf, weights), "l1")
+        return weigh(counts, pooling.tf, weights, per_token=True)
 
-    def _pooled(self, corpus: Corpus) -> np.ndarray:
-        out = np.empty((corpus.n_documents, self.word_vectors_.matrix.shape[1]), np.float32)
-        multiply(self._weights(corpus), self.word_vectors_.matrix, out)
-        return out
+    def _pooled(self, embedded: Embedded, weights: np.ndarray, rows: slice) -> np.ndarray:
+        """The centroids of those of the documents that have a known word."""
+        block = self._document_weights(embedded, weights, rows)
+        out = np.empty((block.n_rows, embedded.matrix.shape[1]), np.float32)
+        multiply(block, embedded.matrix, out)
+        return out[np.diff(block.offsets) > 0]
 
-    def _transform(self, encoded: Corpus) -> Any:
-        matrix, norm = self.word_vectors_.matrix, self._pooling().norm
+    def _transform(self, encoded: Embedded) -> Any:
+        corpus, matrix, _ = encoded
+        weights, norm = self._row_weights(encoded), self._pooling().norm
         if not isinstance(matrix, np.ndarray):
-            return self._transform_sparse(encoded, matrix, norm)
-        out = np.empty((encoded.n_documents, matrix.shape[1]), np.float32)
+            return self._transform_sparse(encoded, weights, norm)
+        out = np.empty((corpus.n_documents, matrix.shape[1]), np.float32)
 
         def pool(rows: slice) -> None:
-            weights = self._weights(encoded.part(rows))
-            multiply(weights, matrix, out[rows])
-            finish_rows(out[rows], weights, self.common_direction_, self.mean_, norm)
+            block = self._document_weights(encoded, weights, rows)
+            multiply(block, matrix, out[rows])
+            finish_rows(out[rows], block.offsets, self.common_direction_, self.mean_, norm)
 
-        run_jobs(pool, encoded.blocks(), self.n_jobs)
+        run_jobs(pool, corpus.blocks(), self.n_jobs)
         return out
 
-    def _transform_sparse(self, corpus: Corpus, matrix: Any, norm: str | None) -> Any:
-        vectors, n_columns = Rows.of(matrix), matrix.shape[1]
+    def _transform_sparse(self, encoded: Embedded, weights: np.ndarray, norm: str | None) -> Any:
+        vectors, n_columns = Rows.of(encoded.matrix), encoded.matrix.shape[1]
 
         def pool(rows: slice) -> Rows:
-            return normalized(
-                multiply_sparse(self._weights(corpus.part(rows)), vectors, n_columns), norm
-            )
+            block = self._document_weights(encoded, weights, rows)
+            return normalized(multiply_sparse(block, vectors, n_columns), norm)
 
-        return stack(map_jobs(pool, corpus.blocks(1 << 14, 256), self.n_jobs), self.n_jobs).to_csr(
-            n_columns
-        )
+        blocks = map_jobs(pool, encoded.corpus.blocks(1 << 14, 256), self.n_jobs)
+        return stack(blocks, self.n_jobs).to_csr(n_columns)
 
 
-def are_alike(spread: float, document: np.ndarray) -> bool:
-    """Whether documents this far from one of them differ by rounding alone."""
-    return bool(spread <= 1e-5 * np.abs(document).max())
+def are_alike(documents: np.ndarray, mean: np.ndarray) -> bool:
+    """Whether documents differ from their mean by rounding alone."""
+    return bool(
+        np.abs(documents - mean.astype(np.float32)).max(initial=0) <= 1e-5 * np.abs(mean).max()
+    )

@@ -4,16 +4,25 @@ import difflib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, Self
+from itertools import repeat
+from typing import Any, Literal, Self
 
 import numpy as np
 from scipy import sparse
 
 from skemb._native.jit import read_only
 from skemb._native.rows import csr_type
-from skemb._parameters import InputError, integer
+from skemb._parameters import NONE, RULES, InputError, integer, one_of
+from skemb.vectors.analogies import best_answers
 from skemb.vectors.cosine import inverse_norms, nearest_rows, unit_rows
+from skemb.vectors.files.loading import FORMATS, load
+from skemb.vectors.files.saving import save, save_projector
+from skemb.vectors.files.streams import Source
+from skemb.vectors.files.table import Options, Table
+from skemb.vectors.subwords import Subwords
 from skemb.vectors.top_k import SearchResult
+
+_SEARCHED_AT_ONCE = 1024
 
 
 class UnknownWordError(KeyError):
@@ -43,6 +52,8 @@ class WordVectors:
         Distinct words, one for each row.
     matrix : array-like or sparse matrix of shape (n_words, n_dimensions)
         Stored as float32. It is copied unless it is a read-only float32 array.
+    counts : array-like of shape (n_words,), optional
+        How often each word occurred.
 
     Examples
     --------
@@ -53,7 +64,9 @@ class WordVectors:
     [('dog', 0.8), ('car', 0.0)]
     """
 
-    def __init__(self, words: Iterable[str], matrix: Any) -> None:
+    _subwords: Subwords | None = None
+
+    def __init__(self, words: Iterable[str], matrix: Any, *, counts: Any = None) -> None:
         if isinstance(words, str):
             raise InputError("words is a single string. Pass a list of words, one for each row.")
         self._words = tuple(words.tolist() if isinstance(words, np.ndarray) else words)
@@ -72,6 +85,90 @@ class WordVectors:
         values = self._matrix.data if sparse.issparse(self._matrix) else self._matrix
         if values.size and not np.isfinite([values.min(), values.max()]).all():
             raise InputError("The matrix holds NaN or infinity. Drop those rows or fill them.")
+        self._counts = None if counts is None else read_only(np.array(counts, np.int64))
+        if self._counts is not None and self._counts.shape != (len(self),):
+            raise InputError(
+                f"counts has shape {self._counts.shape}. It needs one count for each word."
+            )
+
+    @classmethod
+    def _assemble(
+        cls, words: Sequence[str], matrix: Any, counts: Any, subwords: Subwords | None = None
+    ) -> Self:
+        """From parts that are known to be sound, without a copy or a pass over them."""
+        vectors = cls.__new__(cls)
+        vectors._words, vectors._matrix, vectors._subwords = tuple(words), _frozen(matrix), subwords
+        vectors._counts = None if counts is None else read_only(np.asarray(counts))
+        return vectors
+
+    @classmethod
+    def load(
+        cls,
+        source: Source,
+        format: str = "auto",
+        *,
+        limit: int | None = None,
+        encoding: str = "utf-8",
+        errors: str = "strict",
+        mmap: bool = False,
+        n_jobs: int | None = None,
+    ) -> Self:
+        """Read vectors from a file, which may be compressed with gzip, bzip2 or xz.
+
+        Parameters
+        ----------
+        source : path or open binary file
+        format : {"auto", "skemb", "word2vec", "word2vec-binary", "glove", "fasttext"}
+            "auto" goes by the contents. A fastText .vec file is "word2vec", and "fasttext" is
+            its .bin with subwords. Quantised .ftz files are not supported.
+        limit : int or None, default=None
+            Read only this many of the first rows.
+        encoding, errors : str, default="utf-8" and "strict"
+            Of the words, as for ``bytes.decode``.
+        mmap : bool, default=False
+            Map a file in skemb's own format, rather than read it and verify its numbers.
+        n_jobs : int or None, default=None
+            Threads for parsing text.
+
+        Raises
+        ------
+        ValueError
+            If the file is damaged, with the line or the offset.
+        """
+        one_of("auto", *FORMATS, "fasttext").check("WordVectors.load", "format", format)
+        (NONE | integer(1)).check("WordVectors.load", "limit", limit)
+        RULES["n_jobs"].check("WordVectors.load", "n_jobs", n_jobs)
+        return cls._assemble(
+            *load(source, format, Options(limit, encoding, errors, n_jobs, 0), mmap)
+        )
+
+    def save(self, target: Source, format: str = "skemb", *, n_jobs: int | None = None) -> None:
+        """Write the vectors. An old file is replaced only once the new one is whole.
+
+        Parameters
+        ----------
+        target : path or open binary file
+            A name that ends in .gz, .bz2 or .xz is compressed.
+        format : {"skemb", "word2vec", "word2vec-binary", "glove"}, default="skemb"
+            Only skemb's own format keeps subwords, counts, sparseness and words with spaces.
+        n_jobs : int or None, default=None
+            Threads for writing text.
+        """
+        one_of(*FORMATS).check("WordVectors.save", "format", format)
+        RULES["n_jobs"].check("WordVectors.save", "n_jobs", n_jobs)
+        save(target, self._table(), format, n_jobs)
+
+    def save_projector(self, vectors_path: Source, words_path: Source) -> None:
+        """Write the two TSV files that TensorFlow's Embedding Projector loads."""
+        save_projector(vectors_path, words_path, self._table())
+
+    def _table(self) -> Table:
+        return Table(self._words, self._matrix, self._counts, self._subwords)
+
+    @property
+    def counts(self) -> np.ndarray | None:
+        """How often each word occurred in training, if that is known."""
+        return self._counts
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -103,8 +200,10 @@ class WordVectors:
     def __getitem__(self, words: str | Iterable[str]) -> Any:
         """One word's vector as an array, or the rows of several words as a matrix."""
         if not isinstance(words, str) and isinstance(words, Iterable):
-            return self._matrix[[self._row(word) for word in words]]
-        row = self._row(words)
+            return self._several(list(words))
+        row = self._rows.get(words)
+        if row is None:
+            return self._built([words])[0]
         if isinstance(self._matrix, np.ndarray):
             return self._matrix[row]
         return self._matrix[[row]].toarray()[0]
@@ -113,10 +212,18 @@ class WordVectors:
         return f"WordVectors({len(self):,} words, {self._matrix.shape[1]:,} dimensions)"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"words": self._words, "matrix": self._matrix}
+        subwords = None if self._subwords is None else self._subwords.state()
+        return {
+            "words": self._words,
+            "matrix": self._matrix,
+            "counts": self._counts,
+            "subwords": subwords,
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._words, self._matrix = state["words"], _frozen(state["matrix"])
+        self._counts = None if state["counts"] is None else read_only(state["counts"])
+        self._subwords = None if state["subwords"] is None else Subwords(*state["subwords"])
 
     def __sklearn_clone__(self) -> Self:
         return self
@@ -130,32 +237,116 @@ class WordVectors:
         lengths = (first @ first * (second @ second)) ** 0.5
         return float(first @ second / lengths) if lengths else 0.0
 
-    def most_similar(self, word_or_vector: Any, k: int = 10) -> list[tuple[str, float]]:
-        """The `k` nearest words by cosine, best first. A word is not its own neighbour."""
-        own = [word_or_vector] if isinstance(word_or_vector, str) else []
-        return self._neighbours(self._as_vector(word_or_vector), own, k)
+    def most_similar(
+        self,
+        word_or_vector: Any = None,
+        k: int = 10,
+        *,
+        positive: Any = (),
+        negative: Any = (),
+        method: Literal["add", "mul"] = "add",
+    ) -> list[tuple[str, float]]:
+        """The `k` nearest words and their scores, best first. Given words are left out.
 
-    def analogy(self, a: str, b: str, c: str, k: int = 1) -> list[tuple[str, float]]:
+        Parameters
+        ----------
+        word_or_vector : str or array-like, optional
+        k : int, default=10
+        positive, negative : lists of words or vectors
+            Further things to be near to, and to be far from.
+        method : {"add", "mul"}, default="add"
+            The cosine with the signed sum of the unit vectors (3CosAdd), or the product of the
+            positive cosines over that of the negative ones, each moved into 0..1 (3CosMul).
+        """
+        integer(1).check("most_similar", "k", k)
+        one_of("add", "mul").check("most_similar", "method", method)
+        near, far = ([side] if isinstance(side, str) else [*side] for side in (positive, negative))
+        near = near if word_or_vector is None else [word_or_vector, *near]
+        if not near + far:
+            raise InputError("most_similar needs a word, a vector, or positive or negative words.")
+        vectors = np.array([self._as_vector(query) for query in near + far])
+        given = {query for query in near + far if isinstance(query, str)}
+        candidates = self._matrix, self._scales, k + len(given)
+        if method == "mul":
+            found = best_answers(
+                vectors, np.arange(len(vectors))[None], len(near), True, *candidates
+            )
+        else:
+            units = unit_rows(vectors)
+            found = nearest_rows(
+                (units[: len(near)].sum(axis=0) - units[len(near) :].sum(axis=0))[None], *candidates
+            )
+        words = map(self._words.__getitem__, found.indices[0].tolist())
+        return [
+            pair
+            for pair in zip(words, found.scores[0].tolist(), strict=True)
+            if pair[0] not in given
+        ][:k]
+
+    def analogy(
+        self, a: str, b: str, c: str, k: int = 1, *, method: Literal["add", "mul"] = "add"
+    ) -> list[tuple[str, float]]:
         """`a` is to `b` as `c` is to what? The words nearest to b - a + c, other than those."""
-        units = unit_rows(np.array([self[a], self[b], self[c]]))
-        return self._neighbours(units[1] - units[0] + units[2], [a, b, c], k)
+        return self.most_similar(k=k, positive=[b, c], negative=[a], method=method)
 
-    def _neighbours(self, vector: np.ndarray, given: list[str], k: int) -> list[tuple[str, float]]:
-        integer(1).check("WordVectors", "k", k)
-        scores, rows = self._nearest(vector[None], k + len(given))
-        pairs = zip(map(self._words.__getitem__, rows[0].tolist()), scores[0].tolist(), strict=True)
-        return [pair for pair in pairs if pair[0] not in given][:k]
+    def search(self, words_or_vectors: Any, k: int = 10) -> SearchResult:
+        """`most_similar` for many queries at once.
 
-    def _nearest(self, vectors: np.ndarray, k: int) -> SearchResult:
-        return nearest_rows(vectors, self._matrix, self._scales, k)
+        Returns
+        -------
+        scores, indices : ndarray of shape (n_queries, k)
+            `indices` are positions in `words`. A word is not its own neighbour.
+        """
+        integer(1).check("search", "k", k)
+        if isinstance(words_or_vectors, str):
+            raise InputError(
+                "search takes a list of words or vectors. For one word, use most_similar."
+            )
+        queries = list(words_or_vectors)
+        own = np.array(
+            [self._rows.get(q, -1) if isinstance(q, str) else -1 for q in queries], np.int64
+        )
+        heaps = []
+        for start in range(0, len(queries) or 1, _SEARCHED_AT_ONCE):
+            vectors = np.array(
+                [*map(self._as_vector, queries[start : start + _SEARCHED_AT_ONCE])], np.float32
+            )
+            heaps.append(nearest_rows(vectors, self._matrix, self._scales, k + 1))
+        scores, rows = map(np.concatenate, zip(*heaps, strict=True))
+        others = np.argsort(rows == own[:, None], axis=1, kind="stable")[
+            :, : min(k, len(self) - (own >= 0).any())
+        ]
+        return SearchResult(
+            np.take_along_axis(scores, others, 1), np.take_along_axis(rows, others, 1)
+        )
 
-    def _row(self, word: str) -> int:
-        row = self._rows.get(word)
-        if row is not None:
-            return row
-        if not isinstance(word, str):
-            raise InputError(f"Look vectors up by word, not by {word!r}. For rows, use .matrix.")
-        raise UnknownWordError(word, self._words)
+    def odd_one_out(self, words: Sequence[str]) -> str:
+        """The word that lies farthest from the mean of their unit vectors."""
+        if isinstance(words, str) or len(words) < 3:
+            raise InputError("odd_one_out needs a list of at least three words.")
+        units = unit_rows(np.array([self[word] for word in words]))
+        return list(words)[int((units @ units.mean(axis=0)).argmin())]
+
+    def _several(self, words: list[str]) -> Any:
+        rows = np.fromiter(map(self._rows.get, words, repeat(-1)), np.int64, len(words))
+        unknown, matrix = np.flatnonzero(rows < 0), self._matrix[rows]
+        if len(unknown):
+            matrix[unknown] = self._built([words[i] for i in unknown])
+        return matrix
+
+    def _built(self, words: list[str]) -> np.ndarray:
+        """Vectors for words outside the table."""
+        for word in words:
+            if not isinstance(word, str):
+                raise InputError(
+                    f"Look vectors up by word, not by {word!r}. For rows, use .matrix."
+                )
+        if self._subwords is None:
+            raise UnknownWordError(words[0], self._words)
+        vectors = self._subwords.build(words)
+        if not vectors.any(axis=1).all():
+            raise UnknownWordError(words[vectors.any(axis=1).argmin()], self._words)
+        return vectors
 
     def _as_vector(self, query: Any) -> np.ndarray:
         if isinstance(query, str):
@@ -167,7 +358,8 @@ class WordVectors:
             is_numeric and vector.shape in ((width,), (1, width)) and np.isfinite(vector).all()
         ):
             raise InputError(
-                f"A query is one word or a vector of {width} finite numbers, not {query!r:.60}."
+                f"A query is one word or a vector of {width} finite numbers, not {query!r:.60}. "
+                "To combine several, use positive=; to look each up, use search."
             )
         return vector.astype(np.float32).ravel()
 

@@ -50,9 +50,8 @@ def matrix_check(function):
 
 
 def applies(function, estimator):
-    return not getattr(function, "needs_matrix", False) or hasattr(
-        estimator, "get_feature_names_out"
-    )
+    gives_matrix = not is_classifier(estimator) and not isinstance(estimator, skemb.Phrases)
+    return gives_matrix or not getattr(function, "needs_matrix", False)
 
 
 def fit(estimator, X=TEXTS, n_rows=120):
@@ -206,7 +205,7 @@ def bad_parameters_are_named_at_fit(estimator):
     for name, default in estimator.get_params(deep=False).items():
         wrong = [object(), float("nan")]
         if type(default) in (int, float):
-            wrong += [True, "3"] + [-2] * (name != "n_jobs")
+            wrong += [True, "3"] + [-2] * (name not in ("n_jobs", "threshold"))
         for value in wrong + [0] * (name in ("epochs", "window", "n_components", "n_jobs")):
             with pytest.raises(ValueError, match=f"{name} must be"):
                 fit(clone(estimator).set_params(**{name: value}))
@@ -332,7 +331,7 @@ def defaults_work_on_toy_sentences_and_on_one_document(estimator):
 def a_grid_search_in_processes_finds_the_topics(estimator):
     steps = [estimator]
     if not is_classifier(estimator):
-        gives_tokens = not hasattr(estimator, "get_feature_names_out")
+        gives_tokens = isinstance(estimator, skemb.Phrases)
         steps += [skemb.CBOW(random_state=0)] * gives_tokens + [LogisticRegression(C=1e4)]
     with tempfile.TemporaryDirectory() as folder:
         pipeline = make_pipeline(*steps, memory=folder)

@@ -16,6 +16,16 @@ def pretrained():
 FACTORIES = {
     "SkipGram": lambda: skemb.SkipGram(**QUICK),
     "CBOW": lambda: skemb.CBOW(**QUICK),
+    "GloVe": lambda: skemb.GloVe(**QUICK | {"epochs": 30}),
+    "FastTextEmbedder": lambda: skemb.FastTextEmbedder(**QUICK),
+    "FastTextEmbedder-cbow": lambda: skemb.FastTextEmbedder(architecture="cbow", **QUICK),
+    "Doc2Vec": lambda: skemb.Doc2Vec(**QUICK | {"epochs": 30}),
+    "Doc2Vec-dm": lambda: skemb.Doc2Vec(architecture="dm", **QUICK | {"epochs": 60}),
+    "FastTextClassifier": lambda: skemb.FastTextClassifier(random_state=0),
+    "Phrases": lambda: skemb.Phrases(threshold=0.1),
+    "CentroidDocEmbedder-subwords": lambda: skemb.CentroidDocEmbedder(
+        skemb.FastTextEmbedder(**QUICK), center=True
+    ),
     "OneHotWords": skemb.OneHotWords,
     "TfIdf": skemb.TfIdf,
     "TfIdf-bigrams": lambda: skemb.TfIdf(ngram_range=(1, 2)),

@@ -1,0 +1,122 @@
+"""Global vectors (Pennington et al. 2014)."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from skemb._docs import with_shared_docs
+from skemb._native.rows import Rows
+from skemb._parameters import Auto, Seed, Split, StopWords
+from skemb.counts.cooccurrence import count_cooccurrences
+from skemb.text.corpus import Corpus
+from skemb.text.vocabulary import Vocabulary
+from skemb.trained.glove_trainer import Grid, Side, train_glove
+from skemb.trained.model import TrainedWordModel
+from skemb.vectors.word_model import learned_vectors
+from skemb.vectors.word_vectors import WordVectors
+
+_CELLS_TO_SEE = 1e8
+
+
+@with_shared_docs
+class GloVe(TrainedWordModel):
+    """Learn vectors whose products give the logarithms of words' co-occurrence counts.
+
+    A pair of words counts one over their distance. A word's vector is the sum of its word and
+    context vectors, and `transform` pools them as :class:`SkipGram` does.
+
+    Parameters
+    ----------
+    n_components : int, default=100
+    window : int, default=10
+    x_max : float, default=10.0
+    alpha : float, default=0.75
+        A cell with the count x weighs min(1, x / x_max) ** alpha. 100 suits billions of tokens.
+    use_bias : bool, default=True
+    learning_rate : float, default=0.05
+        AdaGrad's first rate.
+    epochs : int or "auto", default="auto"
+        "auto" makes more passes over a smaller table.
+    $init
+    $vocabulary
+    $text
+    $n_jobs
+    $training
+
+    Attributes
+    ----------
+    $word_attributes
+    $trained_attributes
+    word_biases_, context_biases_ : ndarray of shape (n_words,)
+
+    Examples
+    --------
+    >>> texts = ["the cat drinks milk", "the dog drinks water", "a cat chases a dog"]
+    >>> GloVe(n_components=8, random_state=0).fit_transform(texts).shape
+    (3, 8)
+    """
+
+    def __init__(
+        self,
+        *,
+        n_components: int = 100,
+        window: int = 10,
+        x_max: float = 10.0,
+        alpha: float = 0.75,
+        use_bias: bool = True,
+        learning_rate: float = 0.05,
+        epochs: int | Auto = "auto",
+        init: WordVectors | None = None,
+        min_count: int | Auto = "auto",
+        max_features: int | None = None,
+        tokenizer: Split | None = None,
+        lowercase: bool = True,
+        strip_accents: bool = False,
+        stop_words: StopWords = None,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.window = window
+        self.x_max = x_max
+        self.alpha = alpha
+        self.use_bias = use_bias
+        self.learning_rate = learning_rate
+        self.epochs = epochs
+        self.init = init
+        self.min_count = min_count
+        self.max_features = max_features
+        self.tokenizer = tokenizer
+        self.lowercase = lowercase
+        self.strip_accents = strip_accents
+        self.stop_words = stop_words
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _embed_words(self, vocabulary: Vocabulary, corpus: Corpus) -> WordVectors:
+        self._require_contexts(vocabulary, corpus)
+        n_words = len(vocabulary.words)
+        return self._factorize(
+            vocabulary,
+            lambda: count_cooccurrences(corpus, n_words, n_words, self.window, True, self.n_jobs),
+        )
+
+    def _factorize(self, vocabulary: Vocabulary, count: Callable[[], Rows]) -> WordVectors:
+        given, vectors = self._given_vectors(vocabulary.words)
+        random, width = self._generator(), int(self.n_components)
+        grid = Grid(
+            count(), float(self.x_max), float(self.alpha), int(random.integers(2**62)), self.n_jobs
+        )
+        sides = [Side.start(grid.n_rows, width, random) for _ in range(2)]
+        for side in sides:
+            side.vectors[grid.rows[given], :width] = vectors / 2
+        loop = self._epoch_loop(int(np.clip(_CELLS_TO_SEE / grid.n_cells, 15, 100)))
+        self.loss_curve_ = train_glove(
+            grid, sides[0], sides[1], loop, self.learning_rate, bool(self.use_bias), random
+        )
+        words, self.context_vectors_ = (side.vectors[grid.rows, :width] for side in sides)
+        self.word_biases_, self.context_biases_ = (side.biases[grid.rows] for side in sides)
+        words += self.context_vectors_
+        return learned_vectors(vocabulary, words)

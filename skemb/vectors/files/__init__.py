@@ -1,0 +1,1 @@
+"""Read and write the file formats of word vectors."""
