@@ -60,7 +60,8 @@ def document_map(
     for name, values in (("groups", groups), ("labels", labels)):
         if values is not None and len(values) != np.shape(rows)[0]:
             raise InputError(
-                f"There are {np.shape(rows)[0]:,} points but {len(values):,} {name}. Give one for each."
+                f"There are {np.shape(rows)[0]:,} points but {len(values):,} {name}. Give one for "
+                "each."
             )
     points, ax = _project(rows, method), _axes(ax)
     members = np.array([str(group) for group in ([""] * len(points) if groups is None else groups)])
@@ -71,7 +72,8 @@ def document_map(
     )
     dots = [
         ax.scatter(
-            *points[members == name].T,
+            points[members == name, 0],
+            points[members == name, 1],
             s=size,
             color=colours(i % colours.N),
             marker="o^sD"[i // 20 % 4],
@@ -99,7 +101,7 @@ def analogy_arrows(model: Any, pairs: Sequence[tuple[str, str]], *, ax: Axes | N
         raise InputError("pairs must be a list such as [('man', 'woman'), ('king', 'queen')].")
     words = _word_list([*dict.fromkeys(word for pair in pairs for word in pair)])
     points, ax = _project(vectors_of(model)[words], "pca"), _axes(ax)
-    ax.scatter(*points.T, s=24, linewidths=0)
+    ax.scatter(points[:, 0], points[:, 1], s=24, linewidths=0)
     for tail, head in pairs:
         style = {"arrowstyle": "->", "color": "0.6", "shrinkA": 4, "shrinkB": 4}
         ax.annotate("", points[words.index(head)], points[words.index(tail)], arrowprops=style)
@@ -159,7 +161,7 @@ def _finish_map(ax: Axes, points: np.ndarray, labels: list[str], method: str) ->
     ax.margins(0.08)
     figure: Any = ax.figure
     figure.canvas.draw()  # settles the layout, so that labels can be measured
-    frame, taken = ax.get_window_extent(), []
+    frame, taken = ax.get_window_extent(), list[Any]()
     dots = ax.transData.transform(points[: len(labels)][:_MAX_LABELS])
     for point, label in zip(points, labels[:_MAX_LABELS], strict=False):
         text = ax.annotate(

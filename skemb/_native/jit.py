@@ -8,7 +8,9 @@ from types import FunctionType
 from typing import Any
 
 import numpy as np
-from numba import config, njit
+from numba import config, njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # Not "nnan" or "ninf": top-k starts from -inf, and a diverged model must stay visibly diverged.
@@ -47,6 +49,31 @@ def kernel_family(function: Any) -> Callable[[int], Callable[..., Any]]:
 def inlined(function: Any) -> Callable[..., Any]:
     """Compile a helper that only kernels call."""
     return njit(forceinline=True, no_cpython_wrapper=True, fastmath=_FASTMATH, **_OPTIONS)(function)
+
+
+@intrinsic
+def borrowed(_: Any, arguments: Any) -> Any:
+    """A function's own arguments without their reference counts; its caller keeps them alive.
+
+    numba would count each array in a tuple whenever the tuple is handed to a helper. In an inner
+    loop those atomic operations cost more than the arithmetic.
+    """
+
+    def disown(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+        if isinstance(kind, types.Array):
+            array = context.make_array(kind)(context, builder, value)
+            array.meminfo = array.meminfo.type(None)
+            return array._getvalue()
+        if isinstance(kind, types.BaseTuple):
+            items = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
+            return context.make_tuple(
+                builder, kind, [disown(context, builder, *item) for item in items]
+            )
+        return value
+
+    return arguments(arguments), lambda context, builder, _, values: disown(
+        context, builder, arguments, values[0]
+    )
 
 
 def restore_interrupt(error: BaseException) -> None:

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn import get_config
 
 from skemb._native.bits import eight_bytes, trailing_zeros
-from skemb._native.jit import inlined, kernel, read_only
+from skemb._native.jit import borrowed, inlined, kernel, read_only
 from skemb._native.threads import run_jobs, thread_count
 
 
@@ -174,6 +174,7 @@ def multiply_sparse(left: Rows, right: Rows, n_columns: int) -> Rows:
 def _multiply_sparse(
     left: Rows, right: Rows, row: Accumulator, values: np.ndarray, columns: np.ndarray
 ) -> np.ndarray:
+    row = borrowed(row)
     offsets = np.empty(len(left.offsets), np.int64)
     offsets[0] = 0
     for i in range(len(offsets) - 1):

@@ -6,14 +6,16 @@ sorted, and memory follows the non-zero cells.
 
 import numpy as np
 
-from skemb._native.jit import kernel
+from skemb._native.jit import borrowed, kernel
+from skemb._native.memory import memory_limit
 from skemb._native.rows import Accumulator, Rows, accumulate, drain, row_blocks, stack
 from skemb._native.simd import prefetch_to_read
-from skemb._native.threads import map_jobs
+from skemb._native.threads import run_jobs
 from skemb.text.corpus import Corpus
 
 _CHUNK_TOKENS = 1 << 25  # indexed at a time, at 8 bytes each
 _JOB_PAIRS = 1 << 22
+_BYTES_PER_CELL = 24  # at the peak of GloVe or PPMI
 _BOUNDARY = -1
 _AHEAD = 8
 
@@ -52,7 +54,21 @@ def _add_chunk(
         return Rows(out.values[:size].copy(), out.columns[:size].copy(), out.offsets)
 
     jobs = row_blocks(np.concatenate([[0], np.cumsum(n_pairs)]), _JOB_PAIRS, cells.n_rows)
-    return stack(map_jobs(count, jobs, n_jobs), n_jobs)
+    blocks: list[Rows] = []
+    room = memory_limit() // _BYTES_PER_CELL
+
+    def collect(block: Rows) -> None:
+        nonlocal room
+        blocks.append(block)
+        room -= len(block.values)
+        if room < 0:
+            raise MemoryError(
+                f"The co-occurrences of {cells.n_rows:,} words need more than this machine's "
+                f"{memory_limit() / 1e9:.1f} GB. Lower max_features or window, or raise min_count."
+            )
+
+    run_jobs(count, jobs, n_jobs, collect)
+    return stack(blocks, n_jobs)
 
 
 @kernel
@@ -87,6 +103,7 @@ def _count_rows(
     row: Accumulator,
     out: Rows,
 ) -> None:
+    row = borrowed(row)
     for word in range(len(out.offsets) - 1):
         for entry in range(earlier.offsets[word], earlier.offsets[word + 1]):
             accumulate(row, earlier.columns[entry], earlier.values[entry])

@@ -68,7 +68,7 @@ class _Joiner(NamedTuple):
 
 
 @with_shared_docs
-class Phrases(TextTransformer, auto_wrap_output_keys=None):
+class Phrases(TextTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Learn pairs such as "new york", and give token lists in which they are joined.
 
     Put it before any other skemb estimator in a pipeline. Pairs are joined from left to right.
@@ -143,7 +143,7 @@ class Phrases(TextTransformer, auto_wrap_output_keys=None):
         vocabulary, corpus = count_words(X, self._tokenizer(), self.n_jobs)
         if self.min_count != "auto":
             commonest_words(vocabulary, self.min_count, 1)  # raises if no word is that common
-        words, scores = vocabulary.words, {}
+        words, scores = vocabulary.words, dict[str, float]()
         self.pairs_: list[Pairs] = []
         for _ in range(self.n_passes):
             scored = self._score_pairs(words, corpus)
@@ -168,7 +168,7 @@ class Phrases(TextTransformer, auto_wrap_output_keys=None):
             return extended_keys(own, own, part.offsets, 2)
 
         keys, together = count_keys(keys_of, corpus, self.n_jobs)
-        is_candidate = (together >= min_count) & (keys & 0xFFFFFFFF > 0)
+        is_candidate = together >= min_count
         keys, together = keys[is_candidate], together[is_candidate]
         first, second = (keys >> 32) - 1, (keys & 0xFFFFFFFF) - 1
         chance = counts[first] / n_tokens * counts[second]

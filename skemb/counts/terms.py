@@ -213,9 +213,8 @@ def extended_keys(
         start, stop = offsets[document], offsets[document + 1]
         last = max(start, stop - length + 1)
         for i in range(np.uint64(start), np.uint64(last)):
-            keys[i] = (
-                np.int64(nodes[i]) << 32 | symbols[i + np.uint64(length - 1)] if nodes[i] else 0
-            )
+            node, symbol = np.int64(nodes[i]), symbols[i + np.uint64(length - 1)]
+            keys[i] = (node << 32 | symbol) * ((node != 0) & (symbol != 0))
         for i in range(last, stop):
             keys[i] = 0
     return keys

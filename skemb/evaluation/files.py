@@ -24,7 +24,7 @@ def _lines(path: str | os.PathLike[str], encoding: str) -> list[str]:
             return file.read().removeprefix("\ufeff").split("\n")
     except UnicodeError as error:
         raise InputError(
-            f"{path} is not {encoding} text ({error}). Pass its encoding, such as 'cp1252' or 'utf-16'."
+            f"{path} is not {encoding} text ({error}). Pass its encoding, such as 'cp1252'."
         ) from None
 
 
@@ -61,7 +61,7 @@ def read_pairs(source: Any, encoding: str) -> list[Pair]:
     }
     if not scored:
         raise InputError(
-            f"{source} has no line with two words and a score, such as 'cat<TAB>tiger<TAB>7.35'."
+            f"{source} has no line with two words and a score, such as 'cat,tiger,7.35'."
         )
     column = statistics.mode(scored.values())
     first_line = min(n for n in scored if scored[n] == column)
@@ -74,7 +74,8 @@ def read_pairs(source: Any, encoding: str) -> list[Pair]:
         words, score = fields[is_numbered : is_numbered + 2], "".join(fields[column : column + 1])
         if not (all(words) and _SCORE.fullmatch(score)):
             raise InputError(
-                f"Line {n} of {source} is not two words and a score: {lines[n]!r:.80}. Correct or delete it."
+                f"Line {n} of {source} is not two words and a score: {lines[n]!r:.80}. Correct or "
+                "delete it."
             )
         pairs.append((words[0], words[1], float(score.replace(",", "."))))
     return pairs
@@ -113,7 +114,8 @@ def read_questions(source: Any, encoding: str) -> Questions:
             )
             if words is None:
                 raise InputError(
-                    f"Line {n} of {source} is neither four words nor ': section': {line!r:.80}. Correct or delete it."
+                    f"Line {n} of {source} is neither four words nor ': section': {line!r:.80}. "
+                    "Correct or delete it."
                 )
             sections.setdefault(name, []).append(tuple(words))
     return sections

@@ -149,7 +149,8 @@ def analogies(
     total = _total(sections)
     if not total.n_asked:
         raise InputError(
-            f"The vectors know all four words of none of the {total.n_questions:,} questions. Check the language and max_words."
+            f"The vectors know all four words of none of the {total.n_questions:,} questions. "
+            "Check the language and max_words."
         )
     return Analogies(total.accuracy, total.n_asked / total.n_questions, sections)
 
@@ -170,7 +171,7 @@ def _answer(
     matcher = Matcher(vectors, ignore_case, max_words)
     words = matcher.normalize(word for rows in questions.values() for row in rows for word in row)
     rows = np.array([matcher.rows.get(word, -1) for word in words], np.int64).reshape(-1, 4)
-    is_asked, is_correct = (rows >= 0).all(axis=1), np.zeros(len(rows), bool)
+    is_asked, is_correct = rows.min(axis=1) >= 0, np.zeros(len(rows), bool)
     if is_asked.any():
         rows = rows[is_asked]
         used, places = np.unique(rows[:, [1, 2, 0]].ravel(), return_inverse=True)
@@ -197,7 +198,7 @@ def _answer(
 
 
 class SimilarityScorer:
-    """Tune a word model without labels: ``GridSearchCV(model, grid, scoring=this, cv=WholeSplit())``.
+    """A scorer that needs no labels, for ``GridSearchCV(model, grid, cv=WholeSplit())``.
 
     A pair with an unknown word counts as unrelated, so a model gains nothing by dropping the
     hard words. The parameters are those of :func:`word_similarity`.
@@ -213,7 +214,7 @@ class SimilarityScorer:
 
 
 class AnalogyScorer:
-    """Like :class:`SimilarityScorer`, for :func:`analogies`. An unknown word makes an answer wrong."""
+    """Like :class:`SimilarityScorer`, for :func:`analogies`. Unknown words count as errors."""
 
     def __init__(
         self,

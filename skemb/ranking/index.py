@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skemb._native.jit import inlined, kernel, read_only
+from skemb._native.jit import borrowed, inlined, kernel, read_only
 from skemb._native.rows import Rows, row_blocks
 from skemb._native.simd import (
     LANES,
@@ -124,6 +124,7 @@ def _score_queries(
     out: np.ndarray,
 ) -> None:
     """Fill either the heaps or `out`, whichever has columns."""
+    index, queries, scores, heaps = borrowed((index, queries, scores, heaps))
     n_common, n_tiles = index.peaks.shape
     common = Rows(
         np.empty(len(queries.values), np.float32),

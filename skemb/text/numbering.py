@@ -52,7 +52,8 @@ def number_spellings(
         tables.append((tables[-1][0] + shared.table.size, text.size, writer.n_tokens))
         if tables[-1][0] > 2**31 - 4 * _TABLE_SPELLINGS:
             raise InputError(
-                "The documents hold billions of distinct words. Drop the ids or hashes among them first."
+                "The documents hold billions of distinct words. Drop the ids or hashes among them "
+                "first."
             )
     return Numbered(writer.finish(), text.view(), tables)
 

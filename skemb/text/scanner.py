@@ -111,7 +111,7 @@ def find_tokens(
                 n_tokens, inside = n_tokens + 1, 0
                 bounds[n_tokens] = size
             after_han = kind == HAN or (after_han and kind == MARK)
-            kind = inside if kind == MARK else np.int64(kind != SEPARATOR)
+            kind = inside if kind == MARK else int(kind != SEPARATOR)
             encoding = table[point] if point < _N_TABULATED else _encoding(point)
             size, n_tokens = _emit(encoding, kind, inside, data, size, bounds, n_tokens)
             inside, position = kind, position + 1

@@ -44,7 +44,7 @@ from skemb.vectors.dense_rows import NO_VECTOR, multiply_all
 from skemb.vectors.subwords import ngram_buckets, with_own_rows, word_hashes
 
 _DOCUMENTS_TO_SEE = 1e5
-_RATES = {"idf": 0.2, "uniform": 0.5}
+_RATES = {"idf": 0.1, "uniform": 0.5}
 
 
 @with_shared_docs
@@ -67,7 +67,7 @@ class FastTextClassifier(ClassifierMixin, TextEstimator):
     weighting : {"idf", "uniform"}, default="idf"
         Pool by unit-length TF-IDF weights, or by fastText's plain mean, which learns more slowly.
     learning_rate : float or "auto", default="auto"
-        The first rate, which falls linearly. "auto" is 0.2 for "idf" and 0.5 for "uniform".
+        The first rate, which falls linearly. "auto" is 0.1 for "idf" and 0.5 for "uniform".
     epochs : int or "auto", default="auto"
         "auto" makes more passes over fewer documents.
     $all_words
@@ -205,7 +205,6 @@ class FastTextClassifier(ClassifierMixin, TextEstimator):
         # Features start at zero, so that a rare one adds no noise. The classes break the symmetry.
         embeddings, classes = padded_zeros(self._n_features, width), padded_zeros(n_classes, width)
         fill_random(classes[:, :width], random)
-        classes *= CLASS_SCALE
         loop = EpochLoop(type(self).__name__, self.n_epochs_, None, bool(self.verbose))
         is_multilabel = self.label_form_ != "single"
         self.loss_curve_ = train_classifier(
@@ -285,9 +284,6 @@ class FastTextClassifier(ClassifierMixin, TextEstimator):
             return normalized(weigh(counts, "log", self.idf_), "l2")
 
         return stack(map_jobs(weigh_block, drained(blocks), self.n_jobs), self.n_jobs)
-
-
-CLASS_SCALE = 4.0
 
 
 @kernel

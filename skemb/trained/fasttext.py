@@ -40,7 +40,7 @@ class FastTextEmbedder(IncrementalModel):
         N-grams are hashed into this many buckets. Only those that training meets are stored.
     n_components : int, default=100
     window : int, default=11
-    learning_rate : float, default=0.05
+    learning_rate : float, default=0.03
     $sampling
     $init
     $vocabulary
@@ -74,7 +74,7 @@ class FastTextEmbedder(IncrementalModel):
         n_buckets: int = 2_000_000,
         n_components: int = 100,
         window: int = 11,
-        learning_rate: float = 0.05,
+        learning_rate: float = 0.03,
         negative: int = 5,
         subsample: float | Auto | None = "auto",
         epochs: int | Auto = "auto",

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from skemb._native.jit import inlined, kernel
+from skemb._native.jit import borrowed, inlined, kernel
 from skemb._native.rows import Rows
 from skemb._native.simd import LANES, add_to, fma, load, padded_zeros, store, total, zeros
 from skemb.trained.epochs import EpochLoop, Progress, check_not_diverged
@@ -63,6 +63,7 @@ def step_through(
     spare: np.ndarray,
 ) -> float:
     """One gradient step for each document in `order`. Returns the summed loss."""
+    documents, labels, embeddings, spare = borrowed((documents, labels, embeddings, spare))
     loss, width, errors = 0.0, classes.shape[1], np.empty(len(classes), np.float32)
     for step, document in enumerate(order):
         combine_row(documents, document, embeddings, spare, 0)

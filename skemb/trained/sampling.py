@@ -52,9 +52,13 @@ def draw_batch(
     workspace: Workspace,
 ) -> Batch:
     windows = draw_windows(sample.offsets, sampler.window, seed)
-    targets = draw_targets(sample.ids, sampler.noise, sampler.negative, len(sampler.tile), seed)
+    words, signs = draw_targets(
+        sample.ids, sampler.noise, sampler.negative, len(sampler.tile), seed
+    )
     rate_change = (last_rate - first_rate) / max(1, len(sample.ids))
-    return Batch(sample.ids, windows, *targets, sampler.tile, first_rate, rate_change, workspace)
+    return Batch(
+        sample.ids, windows, words, signs, sampler.tile, first_rate, rate_change, workspace
+    )
 
 
 @kernel

@@ -70,12 +70,13 @@ class Trainer:
             self._contexts[:n_words, :width],
         )
         fill_random(self.inputs, random)
-        fill_random(self._documents[:, :width], random)
+        if settings.architecture == "dbow":  # elsewhere the words break the symmetry
+            fill_random(self._documents[:, :width], random)
 
     def run(self, counts: np.ndarray, keep_probabilities: np.ndarray) -> list[float]:
         """Train, and return each epoch's mean loss."""
         settings, corpus, loop = self._settings, self._corpus, self._loop
-        n_contexts = min(settings.window + 1, int(corpus.lengths.max()))
+        n_contexts = min(settings.window + 1, int(corpus.lengths.max(initial=1)))
         n_steps = n_contexts if settings.architecture == "skipgram" else 1
         work = settings.n_components * (n_steps * (settings.negative + 1) + n_contexts)
         schedule = Schedule(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skemb._native.jit import inlined, kernel_family
+from skemb._native.jit import borrowed, inlined, kernel_family
 from skemb._native.simd import (
     LANES,
     LINE,
@@ -68,6 +68,7 @@ def skip_gram_positions(
     matrix: np.ndarray, contexts: np.ndarray, batch: Batch, window: int, start: int, stop: int
 ) -> int:
     """Each word of a window predicts its centre. Returns the number of pairs."""
+    matrix, contexts, batch = borrowed((matrix, contexts, batch))
     ids, windows = batch.ids, batch.windows
     rows = np.empty(MAX_INPUTS, np.int64)
     n_pairs = 0
@@ -85,6 +86,7 @@ def skip_gram_positions(
 @inlined
 def dbow_positions(contexts: np.ndarray, batch: Batch) -> int:
     """A document's vector predicts each of its words."""
+    contexts, batch = borrowed((contexts, batch))
     owners = batch.workspace.owners
     for t in range(0, len(batch.ids), 2):
         rows = owners[t], owners[min(t + 1, len(batch.ids) - 1)]
@@ -106,6 +108,7 @@ def cbow_positions(
 
     Positions go in pairs, so only the last run of a batch may be of odd length.
     """
+    matrix, contexts, batch, previous = borrowed((matrix, contexts, batch, previous))
     n_tiles = window // MAX_INPUTS + 1
     rows = np.empty((2 * n_tiles, MAX_INPUTS), np.int32)
     weights = np.empty((2 * n_tiles, 2 * MAX_INPUTS), np.float32)

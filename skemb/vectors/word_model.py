@@ -87,7 +87,8 @@ class WordModel(PoolingTransformer):
         if vocabulary.n_tokens > corpus.n_documents:
             raise InputError(
                 f"min_count={self.min_count_} and max_features={self.max_features} leave "
-                f"{vocabulary.counts.sum():,} of the {vocabulary.n_tokens:,} tokens, and no two in one "
+                f"{vocabulary.counts.sum():,} of the {vocabulary.n_tokens:,} tokens, and no two in "
+                "one "
                 "document, so no word has a context. Lower min_count or raise max_features."
             )
         raise InputError(

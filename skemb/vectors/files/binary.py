@@ -36,7 +36,8 @@ def read_binary(reader: Reader, options: Options, n_promised: int, width: int) -
         )
         if (bad := first_bad_row(spare[:n_rows])) is not None:
             raise VectorFileError(
-                f"Row {rows.size + bad + 1:,}, after offset {reader.offset:,}, holds NaN or infinity. The file is damaged."
+                f"Row {rows.size + bad + 1:,}, after offset {reader.offset:,}, holds NaN or "
+                "infinity. The file is damaged."
             )
         if not n_rows and len(data) < size and data.lstrip(b"\n")[:1] != b" ":
             reader.read(size)
@@ -53,7 +54,8 @@ def read_binary(reader: Reader, options: Options, n_promised: int, width: int) -
         reader.read(stop)
     if wanted == n_promised and reader.peek(CHUNK_BYTES).strip():
         raise VectorFileError(
-            f"The file goes on at offset {reader.offset:,}, after the {n_promised:,} rows of {width:,} "
+            f"The file goes on at offset {reader.offset:,}, after the {n_promised:,} rows of "
+            f"{width:,} "
             "numbers that its header promises. Download it again, or correct the header."
         )
     return Table(decode_words(b"".join(words), b" ", options), rows.finish())

@@ -69,12 +69,12 @@ def read_number(data: np.ndarray, position: int) -> tuple[float, int]:
 def write_number(value: np.float32, out: np.ndarray, position: int) -> int:
     """Write few digits that still read back as the same float32. Returns the next position."""
     out[position] = _MINUS
-    position += value < 0
+    position += int(value < 0)
     size = abs(value)
     if size == 0:
         out[position], out[position + 1], out[position + 2] = _ZERO, _POINT, _ZERO
         return position + 3
-    magnitude = int(math.floor(math.log10(np.float64(size))))
+    magnitude = math.floor(math.log10(np.float64(size)))
     for precision in range(6, 10):
         n_decimals = precision - 1 - magnitude
         digits = int(_times_power_of_ten(np.float64(size), n_decimals) + 0.5)
@@ -83,7 +83,7 @@ def write_number(value: np.float32, out: np.ndarray, position: int) -> int:
     exponent = 0 if -4 <= magnitude < 5 else magnitude
     n_decimals += exponent
     while n_decimals > 1 and np.uint64(digits) % np.uint64(10) == 0:
-        digits, n_decimals = np.int64(np.uint64(digits) // np.uint64(10)), n_decimals - 1
+        digits, n_decimals = int(np.uint64(digits) // np.uint64(10)), n_decimals - 1
     n_whole = 1
     while digits >= _POWERS[n_whole + n_decimals]:
         n_whole += 1

@@ -24,7 +24,7 @@ FORMATS = ("skemb", "word2vec", "word2vec-binary", "glove")
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*\n")
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _NOT_VECTORS = {
-    rb"\s*<(?i:!doctype|html|\?xml)": "is a web page. The download has failed: fetch the file itself",
+    rb"\s*<(?i:!doctype|html|\?xml)": "is a web page: the download has failed",
     rb"version https://git-lfs": "is a Git LFS pointer. Fetch the file with `git lfs pull`",
     rb"PK\x03\x04": "is a ZIP archive. Unpack it, or pass zipfile.ZipFile(path).open(member)",
     rb"\x80[\x02-\x05]": "is a pickle, perhaps gensim's. Save it there with save_word2vec_format",
@@ -40,7 +40,8 @@ def load(source: Source, format: str, options: Options, mmap: bool) -> Table:
     options = options._replace(file_size=0 if path is None else path.stat().st_size)
     if mmap and (path is None or _first_bytes(path) != native.MAGIC):
         raise InputError(
-            "mmap=True needs the path of an uncompressed file in skemb's own format. Load this one, and save it."
+            "mmap=True needs the path of an uncompressed file in skemb's own format. Load this "
+            "one, and save it."
         )
     with opened(source if path is None else path) as stream:
         if "0\n".encode(options.encoding).removeprefix(codecs.BOM_UTF8) != b"0\n":  # such as UTF-16
@@ -66,7 +67,7 @@ def _read_rows(reader: Reader, format: str, options: Options) -> Table:
     start = reader.peek(CHUNK_BYTES)
     first_line, header = start.lstrip().partition(b"\n")[0], _HEADER.match(start)
     if format == "glove" or (format == "auto" and not header):
-        if not count_numbers(first_line) or _CONTROL.search(first_line.partition(b" ")[2]):
+        if not count_numbers(first_line) or (format == "auto" and _CONTROL.search(first_line)):
             raise _not_vectors(start, "a word and its numbers, nor a header such as '400000 300'")
         return read_text(reader, options, None, count_numbers(first_line), 0)
     if not header:
@@ -85,10 +86,9 @@ def _read_rows(reader: Reader, format: str, options: Options) -> Table:
 def _is_text(rows: bytes, width: int) -> bool:
     """Text with a bad first row must still count as text, so that its error names the line."""
     first_line = rows.lstrip().partition(b"\n")[0]
-    if count_numbers(first_line) >= min(width, 3):
-        return True
-    numbers = rows.lstrip().partition(b" ")[2][: 4 * width]
-    return not _CONTROL.search(rows[:4096]) and (len(rows) > 4096 or numbers.isascii())
+    n_numbers, is_clean = count_numbers(first_line), not _CONTROL.search(rows[:4096])
+    looks_written = n_numbers > 0 or len(rows) > 256
+    return n_numbers >= min(width, 3) or (is_clean and looks_written)
 
 
 def _not_vectors(start: bytes, expected: str) -> VectorFileError:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import IO, Any
 
 import numpy as np
@@ -34,7 +35,7 @@ def save(target: Source, table: Table, format: str, n_jobs: int | None) -> None:
             file,
             labels,
             table.matrix,
-            binary_rows if is_binary else lambda *block: text_lines(*block, b" "),
+            binary_rows if is_binary else text_lines,
             n_jobs,
         )
 
@@ -47,7 +48,7 @@ def save_projector(vectors_target: Source, words_target: Source, table: Table) -
             vectors_file,
             [b""] * len(lines),
             table.matrix,
-            lambda *block: text_lines(*block, b"\t"),
+            partial(text_lines, separator=b"\t"),
             None,
         )
 

@@ -32,7 +32,7 @@ class Options(NamedTuple):
 
 
 class RowBuffer:
-    """A matrix that grows as rows arrive. A header is believed only if the file's size bears it out."""
+    """Grows as rows arrive. A header is believed only if the file's size bears it out."""
 
     def __init__(self, width: int, promised_rows: int, file_size: int) -> None:
         self._rows = np.empty(
@@ -72,7 +72,7 @@ def decode_words(
         return data.decode(options.encoding, options.errors).split(separator.decode())[:-1]
     except UnicodeDecodeError:
         pass
-    words, n_cut = [], 0
+    words, n_cut = list[str](), 0
     for raw in data.split(separator)[:-1]:
         decoder = codecs.getincrementaldecoder(options.encoding)()
         try:

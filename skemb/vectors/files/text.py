@@ -90,11 +90,13 @@ def bad_line_error(line: bytes, number: int, width: int, has_header: bool) -> Ve
     fields, found = line.split(), count_numbers(line)
     odd = [field for field in fields[1:][-width:] if not _NUMBER.fullmatch(field)]
     if len(fields) > width and odd:
-        problem = f"holds {odd[0].decode(errors='replace')!r:.40} where a finite number such as -0.25 belongs"
+        value = odd[0].decode(errors="replace")
+        problem = f"holds {value!r:.40} where a finite number such as -0.25 belongs"
     elif found == width:
         problem = "holds a number too large for float32"
     else:
-        problem = f"has {found:,} numbers after its word, but the {'header gives' if has_header else 'first row has'} {width:,}"
+        source = "header gives" if has_header else "first row has"
+        problem = f"has {found:,} numbers after its word, but the {source} {width:,}"
     hint = (
         " If the file has no header, pass format='glove'."
         if has_header and len(fields) == 2
@@ -161,7 +163,7 @@ def _parse_lines(
     return n_rows, n_word_bytes, n_lines, line
 
 
-def text_lines(labels: Sequence[bytes], rows: np.ndarray, separator: bytes) -> np.ndarray:
+def text_lines(labels: Sequence[bytes], rows: np.ndarray, separator: bytes = b" ") -> np.ndarray:
     """Each label as it is, followed by its row's numbers."""
     ends = np.cumsum([*map(len, labels)])
     out = np.empty(ends[-1] + rows.size * (MAX_LENGTH + 1), np.uint8)

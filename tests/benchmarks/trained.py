@@ -1,0 +1,223 @@
+"""GloVe, fastText, Doc2Vec, the classifier and Phrases against their references."""
+
+import os
+import pickle
+import re
+import resource
+import subprocess
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
+
+import skemb
+from tests.benchmarks import data, quality
+from tests.benchmarks.harness import THREADS, compare, isolated, latency, measure, print_comparison
+from tests.benchmarks.word2vec import documents, matching_subsample
+
+SPLIT = re.compile(r"\w+").findall
+SHARE = float(os.environ.get("CORPUS_SHARE", "1"))  # the peers take minutes on the whole corpus
+SHAPE = {"length": 1000, "share": SHARE}
+
+
+def glove_skemb(folder):
+    texts = documents(folder, SHAPE)
+    model = skemb.GloVe(min_count=5, epochs=15, n_jobs=THREADS).fit(texts[:100])
+    vectors, cost = measure(lambda: model.fit(texts).word_vectors_)
+    return cost | quality.word_scores(folder, vectors.words, vectors.matrix)
+
+
+def glove_stanford(folder):
+    commands = [
+        "vocab_count -min-count 5 < text > vocab",
+        "cooccur -memory 4 -vocab-file vocab -window-size 10 < text > cells",
+        "shuffle -memory 4 < cells > shuffled",
+        "glove -input-file shuffled -vocab-file vocab -save-file out -x-max 10 -iter 15 "
+        f"-vector-size 100 -threads {THREADS}",
+    ]
+    with tempfile.TemporaryDirectory() as work:
+        Path(work, "text").write_text("\n".join(documents(folder, SHAPE)))
+        options = {"shell": True, "cwd": work, "check": True, "capture_output": True}
+        cost = measure(lambda: subprocess.run(" && ".join(commands), **options))[1]
+        vectors = skemb.WordVectors.load(Path(work, "out.txt"))
+    cost["Peak MB"] = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024
+    return cost | quality.word_scores(folder, vectors.words, vectors.matrix)
+
+
+def glove(folder):
+    """Needs Stanford's four programs on the PATH."""
+    compare("GloVe", {"skemb": (glove_skemb,), "Stanford": (glove_stanford,)}, folder)
+
+
+def subwords_skemb(folder):
+    texts = documents(folder, SHAPE)
+    options = {"window": 5, "epochs": 5, "min_count": 5, "learning_rate": 0.05, "n_jobs": THREADS}
+    model = skemb.FastTextEmbedder(subsample=matching_subsample(texts, 1e-4)[0], **options)
+    model.fit(texts[:100])
+    vectors, cost = measure(lambda: model.fit(texts).word_vectors_)
+    size = {"Model MB": len(pickle.dumps(model)) // 10**6}
+    return cost | size | quality.word_scores(folder, vectors.words, vectors.matrix)
+
+
+def subwords_fasttext(folder):
+    import fasttext
+
+    with tempfile.TemporaryDirectory() as work:
+        Path(work, "text").write_text("\n".join(documents(folder, SHAPE)))
+        model, cost = measure(
+            lambda: fasttext.train_unsupervised(f"{work}/text", thread=THREADS, verbose=0)
+        )
+        model.save_model(f"{work}/model")
+        size = {"Model MB": Path(work, "model").stat().st_size // 10**6}
+    matrix = np.array([model[word] for word in model.words])
+    return cost | size | quality.word_scores(folder, model.words, matrix)
+
+
+def subwords_gensim(folder):
+    from gensim.models import FastText
+
+    tokens = [text.split() for text in documents(folder, SHAPE)]
+    options = {"sg": 1, "alpha": 0.05, "sample": 1e-4, "ns_exponent": 0.5, "workers": THREADS}
+    vectors, cost = measure(lambda: FastText(tokens, **options).wv)
+    return cost | quality.word_scores(folder, vectors.index_to_key, vectors.vectors)
+
+
+def subwords(folder):
+    contenders = {
+        "skemb": (subwords_skemb,),
+        "fastText": (subwords_fasttext,),
+        "gensim": (subwords_gensim,),
+    }
+    compare("FastTextEmbedder", contenders, folder)
+
+
+def imdb(folder):
+    """Shuffled, since the file is sorted by label and the peers read in order."""
+    for split in ("train", "test"):
+        texts, labels = data.labelled(folder, "imdb", split)
+        order = np.random.default_rng(0).permutation(len(texts))
+        yield [texts[i] for i in order], np.array(labels)[order]
+
+
+def doc2vec_run(folder, architecture, is_ours):
+    """Train on the train split; infer 5,000 of each split for a classifier."""
+    (train, train_labels), (test, test_labels) = imdb(folder)
+    tokens, new = [SPLIT(text.lower()) for text in train], train[:5000] + test[:5000]
+    if is_ours:
+        subsample = matching_subsample(map(" ".join, tokens), 1e-3)[0]
+        options = {"epochs": 10, "min_count": 5, "learning_rate": 0.025, "n_jobs": THREADS}
+        model = skemb.Doc2Vec(architecture=architecture, subsample=subsample, window=5, **options)
+        model.fit_transform(train[:200])
+        training = measure(lambda: model.fit(train))[1]
+        rows, inference = measure(lambda: model.transform(new))
+    else:
+        from gensim.models.doc2vec import Doc2Vec, TaggedDocument
+
+        tagged, new = (
+            [TaggedDocument(t, [i]) for i, t in enumerate(tokens)],
+            [SPLIT(t.lower()) for t in new],
+        )
+        options = {"dm": architecture == "dm", "dm_mean": 1, "workers": THREADS}
+        model, training = measure(lambda: Doc2Vec(tagged, epochs=10, **options))
+        with ThreadPoolExecutor(THREADS) as pool:
+            attempts = [
+                measure(lambda run=run: np.array([*run(model.infer_vector, new)]))
+                for run in (map, pool.map)
+            ]
+        rows, inference = min(attempts, key=lambda attempt: attempt[1]["Seconds"])
+    rows = normalize(rows)
+    classifier = LogisticRegression(max_iter=1000).fit(rows[:5000], train_labels[:5000])
+    return training, inference | {
+        "Accuracy": 100 * classifier.score(rows[5000:], test_labels[:5000])
+    }
+
+
+def doc2vec(folder):
+    for architecture in ("dbow", "dm"):
+        ours, theirs = (isolated(doc2vec_run, folder, architecture, side) for side in (True, False))
+        for i, step in enumerate(("training", "inference")):
+            print_comparison(
+                f"Doc2Vec {architecture}, {step}", {"skemb": ours[i], "gensim": theirs[i]}
+            )
+
+
+def classifier_run(folder, word_ngrams, is_ours):
+    (train, train_labels), (test, test_labels) = imdb(folder)
+    if is_ours:
+        model = skemb.FastTextClassifier(
+            n_components=100, word_ngrams=word_ngrams, epochs=10, n_jobs=THREADS
+        )
+        predict = model.fit(train[:200], train_labels[:200]).predict
+        predict(test[:200])
+        training = measure(lambda: model.fit(train, train_labels))[1]
+    else:
+        import fasttext
+
+        train, test = ([" ".join(SPLIT(text.lower())) for text in texts] for texts in (train, test))
+        options = {
+            "lr": 0.5,
+            "epoch": 10,
+            "wordNgrams": word_ngrams,
+            "thread": THREADS,
+            "verbose": 0,
+        }
+        with tempfile.TemporaryDirectory() as work:
+            lines = (
+                f"__label__{label} {text}" for text, label in zip(train, train_labels, strict=True)
+            )
+            Path(work, "text").write_text("\n".join(lines))
+            model, training = measure(lambda: fasttext.train_supervised(f"{work}/text", **options))
+
+        def predict(texts):
+            return [labels[0].removeprefix("__label__") for labels in model.predict(texts)[0]]
+
+    predicted, prediction = measure(lambda: predict(test), 2)
+    accuracy = 100 * float(np.mean(np.array(predicted, str) == test_labels.astype(str)))
+    return training, prediction | {"Accuracy": accuracy}, latency(lambda: predict(test[:1]))
+
+
+def classifier(folder):
+    for word_ngrams in (1, 2):
+        ours, theirs = (
+            isolated(classifier_run, folder, word_ngrams, side) for side in (True, False)
+        )
+        for i, step in enumerate(("training", "prediction", "one review")):
+            print_comparison(
+                f"Classifier, word_ngrams={word_ngrams}, {step}",
+                {"skemb": ours[i], "fastText": theirs[i]},
+            )
+
+
+def phrases_run(folder, is_ours):
+    texts = data.texts(folder, "imdb")
+    if is_ours:
+        model = skemb.Phrases(n_jobs=THREADS)
+        model.fit_transform(texts[:2000])
+        joined, cost = measure(lambda: model.fit_transform(texts))
+    else:
+        from gensim.models.phrases import Phrases
+
+        tokens = [SPLIT(text.lower()) for text in texts]
+        joined, cost = measure(
+            lambda: list(Phrases(tokens, threshold=0.5, scoring="npmi").freeze()[tokens])
+        )
+    return cost | {
+        "Joined tokens": sum(
+            n for word, n in Counter(w for t in joined for w in t).items() if "_" in word
+        )
+    }
+
+
+def phrases(folder):
+    compare(
+        "Phrases, fit and transform",
+        {"skemb": (phrases_run, True), "gensim": (phrases_run, False)},
+        folder,
+    )
+
+
+BENCHMARKS = [glove, subwords, doc2vec, classifier, phrases]

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from scipy.optimize import approx_fprime
+
+from skemb import GloVe, PPMIVectorizer
+from skemb._native.rows import Rows
+from skemb.trained.glove_trainer import CELL, Grid, Side, step_through
+from tests.corpora import topic_purity, topical, zipfian
+
+
+@pytest.mark.parametrize("use_bias", [True, False])
+@pytest.mark.parametrize("width", [3, 16, 37])
+def test_a_step_follows_the_gradient_and_adagrad_shortens_the_next(width, use_bias):
+    random, rate = np.random.default_rng(0), np.float32(0.1)
+    words, contexts = (Side.start(1, width, random) for _ in range(2))
+    words.vectors[:, :width], contexts.vectors[:, :width] = random.normal(size=(2, 1, width)) / 2
+    cells = np.array([(0, 0, np.log(7), 0.4)], CELL)
+
+    def state():
+        parts = words.vectors[0, :width], contexts.vectors[0, :width], words.biases, contexts.biases
+        return np.concatenate(parts).astype(float)
+
+    def loss(x):
+        return 0.4 * (x[:width] @ x[width:-2] + x[-2:].sum() - np.log(7)) ** 2
+
+    rates, squares = np.array([rate] * 2 * width + [use_bias] * 2), np.ones(2 * width + 2)
+    for _ in range(3):
+        before = state()
+        steps = rates * approx_fprime(before, loss) / 2
+        assert step_through(cells, words, contexts, rate, use_bias) == pytest.approx(
+            loss(before), abs=1e-5
+        )
+        assert_allclose(state(), before - steps / squares**0.5, atol=1e-5)
+        padded = words.vectors.shape[1]
+        squares[:-2] += np.repeat((steps[:-2].reshape(2, -1) ** 2).sum(axis=1) / padded, width)
+        squares[-2:] += steps[-2:] ** 2
+
+
+def test_the_grid_holds_each_cell_once_and_a_diagonal_shares_no_row():
+    counts = sparse.random(1500, 1500, 0.4, "csr", np.float32, 0) * 20
+    grid = Grid(Rows.of(counts), 10.0, 0.75, 0, 2)
+    diagonals = list(grid.diagonals(np.random.default_rng(0)))
+    assert len(diagonals) == 4
+    for side in ("word", "context"):
+        rows = np.concatenate([np.unique(block[side]) for block in diagonals[0]])
+        assert len(rows) == len(set(rows))
+    cells, words = (
+        np.concatenate([block for row in diagonals for block in row]),
+        np.argsort(grid.rows),
+    )
+    places = words[cells["word"]], words[cells["context"]]
+    assert abs(sparse.csr_matrix((np.exp(cells["log_count"]), places)) - counts).max() < 1e-4
+    assert_allclose(
+        cells["weight"], np.minimum(1, np.exp(cells["log_count"]) / 10) ** 0.75, rtol=1e-5
+    )
+
+
+@pytest.mark.parametrize("use_bias", [True, False])
+def test_the_fitted_parts_reproduce_the_log_counts(use_bias):
+    texts = topical(300)[0]
+    model = GloVe(n_components=40, epochs=400, use_bias=use_bias, random_state=0).fit(texts)
+    counter = PPMIVectorizer(window=10, window_weights="harmonic").fit(texts)
+    counts, contexts = counter.cooccurrences_.toarray(), model.context_vectors_
+    fitted = (model.word_vectors_.matrix - contexts) @ contexts.T
+    fitted += model.word_biases_[:, None] + model.context_biases_
+    assert abs(fitted[counts > 10] - np.log(counts[counts > 10])).mean() < 0.1
+    assert model.word_biases_.any() == use_bias
+    assert model.loss_curve_[-1] < model.loss_curve_[0] / 10
+
+
+def test_topics_are_learned():
+    assert topic_purity(GloVe(random_state=0).fit(topical(600)[0]).word_vectors_) > 0.9
+
+
+def test_threads_change_no_bit():
+    texts = zipfian(1000, 200, 3000)
+    one, three = (
+        GloVe(n_components=10, epochs=2, n_jobs=n, random_state=0).fit(texts) for n in (1, 3)
+    )
+    assert_array_equal(one.word_vectors_.matrix, three.word_vectors_.matrix)
+    assert one.loss_curve_ == three.loss_curve_
+
+
+def test_a_wild_rate_is_named_or_harmless():
+    with pytest.raises(ValueError, match=r"learning_rate=5000"):
+        GloVe(learning_rate=5000, random_state=0).fit(topical()[0])
