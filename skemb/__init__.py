@@ -1,5 +1,7 @@
 """Fast text embeddings and rankers as scikit-learn transformers."""
 
+from skemb.contextual.bert import BertEmbedder
+from skemb.contextual.elmo import ELMo
 from skemb.counts.lsa import LSA
 from skemb.counts.one_hot import OneHotWords
 from skemb.counts.phrases import Phrases
@@ -22,9 +24,11 @@ __all__ = [
     "CBOW",
     "LSA",
     "BM25Ranker",
+    "BertEmbedder",
     "CentroidDocEmbedder",
     "CosineRanker",
     "Doc2Vec",
+    "ELMo",
     "FastTextClassifier",
     "FastTextEmbedder",
     "GloVe",

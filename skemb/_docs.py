@@ -66,6 +66,12 @@ _SHARED = {
         init : WordVectors or None, default=None
             Start each word of the documents that it holds from that vector.
     """,
+    "contextual": """
+        layer_mix : "mean", "learn" or list of float, default="mean"
+            How `transform` adds the layers up. "learn" fits softmax weights and a scale to `y`.
+        device : str, default="cpu"
+            A PyTorch device, such as "cuda". PyTorch chooses its own number of threads.
+    """,
     "n_jobs": """
         n_jobs : int or None, default=None
             Threads; -1 is every core. The result does not depend on them.

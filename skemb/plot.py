@@ -21,7 +21,14 @@ try:
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError('skemb.plot needs matplotlib: pip install "skemb[plot]"') from error
 
-__all__ = ["analogy_arrows", "document_map", "loss_curve", "similarity_heatmap", "word_map"]
+__all__ = [
+    "analogy_arrows",
+    "attention_heatmap",
+    "document_map",
+    "loss_curve",
+    "similarity_heatmap",
+    "word_map",
+]
 
 Method = Literal["pca", "tsne"]
 
@@ -113,6 +120,17 @@ def similarity_heatmap(model: Any, words: Sequence[str], *, ax: Axes | None = No
     words = _word_list(words)
     cosines = cosine_similarity(vectors_of(model)[words])
     return _heatmap(_axes(ax), cosines, words, "cosine", cmap="RdBu_r", vmin=-1, vmax=1)
+
+
+def attention_heatmap(
+    attention: Any, *, layer: int = -1, head: int | None = None, ax: Axes | None = None
+) -> Axes:
+    """The result of ``BertEmbedder.attention``: one head, or by default the mean of a layer's."""
+    pieces, weights = attention
+    values = weights[layer].mean(axis=0) if head is None else weights[layer, head]
+    ax = _heatmap(_axes(ax), values, pieces, "attention", cmap="Blues", vmin=0)
+    ax.set(xlabel="attended to", ylabel="attending")
+    return ax
 
 
 def loss_curve(model: Any, *, ax: Axes | None = None) -> Axes:

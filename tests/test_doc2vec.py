@@ -13,7 +13,7 @@ pytestmark = pytest.mark.parametrize("architecture", ["dbow", "dm"])
 
 def test_trained_and_inferred_vectors_share_a_space_of_topics(architecture):
     (texts, labels), (new_texts, new_labels) = topical(600, 20), topical(90, 20, seed=1)
-    model = Doc2Vec(architecture=architecture, n_components=16, random_state=0).fit(texts)
+    model = Doc2Vec(architecture=architecture, n_components=16, window=1, random_state=0).fit(texts)
     neighbours = KNeighborsClassifier(metric="cosine").fit(model.document_vectors_, labels)
     assert neighbours.score(model.transform(new_texts), new_labels) > 0.9
     assert topic_purity(model.word_vectors_) > 0.8

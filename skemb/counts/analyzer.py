@@ -11,7 +11,7 @@ from skemb._native.rows import Rows
 from skemb._native.threads import run_jobs
 from skemb.counts.terms import Terms
 from skemb.text.corpus import Corpus, CorpusWriter
-from skemb.text.documents import Documents, bad_token_error, checked_documents
+from skemb.text.documents import Documents, checked_documents, whole_text
 from skemb.text.term_weights import count_terms
 from skemb.text.tokenizer import RARE, Tokenizer
 from skemb.text.vocabulary import alphabetical_order, require_tokens
@@ -53,7 +53,7 @@ class Analyzer(NamedTuple):
             reading = self._read_characters(X, n_jobs)
             symbols = _sort_characters(reading.symbols)
         if not may_be_empty:
-            require_tokens(reading.documents)
+            require_tokens(reading.documents.n_documents, len(reading.documents.ids))
         return Terms.discover(symbols, reading.symbols, self.longest, self.joiner, n_jobs), reading
 
     def read(self, X: Documents, terms: Terms, n_jobs: int | None) -> Reading:
@@ -81,8 +81,7 @@ class Analyzer(NamedTuple):
 
         if spellings is not None:
             writer = CorpusWriter()
-            parts = map(spellings.part, spellings.blocks())
-            run_jobs(find, parts, n_jobs, writer.append)
+            run_jobs(find, spellings.parts(), n_jobs, writer.append)
             spellings, n_lengths = writer.finish(), n_lengths * _TERMS_PER_WORD
 
         def count_block(part: Corpus) -> Rows:
@@ -90,8 +89,7 @@ class Analyzer(NamedTuple):
                 find(part) if spellings is None else part.expanded(spellings), n_columns
             )
 
-        parts = map(documents.part, documents.blocks(_BLOCK_TERMS // n_lengths))
-        run_jobs(count_block, parts, n_jobs, collect)
+        run_jobs(count_block, documents.parts(_BLOCK_TERMS // n_lengths), n_jobs, collect)
 
     def fixed_terms(self, vocabulary: Mapping[str, int]) -> Terms:
         """The given terms in the given columns. One that is too long can never be found."""
@@ -129,11 +127,7 @@ class Analyzer(NamedTuple):
 
     def _whole_texts(self, X: Documents) -> Iterator[str]:
         for row, given in enumerate(checked_documents(X)):
-            document = self.tokenizer.apply_split(given, row)
-            try:
-                yield document if isinstance(document, str) else " ".join(document)
-            except TypeError:
-                raise bad_token_error(document, row) from None
+            yield whole_text(self.tokenizer.apply_split(given, row), row)
 
 
 def _code_points(texts: list[str]) -> Corpus:

@@ -4,6 +4,9 @@ It lists where each word stands and fills one dense row at a time, so nothing is
 sorted, and memory follows the non-zero cells.
 """
 
+import operator
+from functools import reduce
+
 import numpy as np
 
 from skemb._native.jit import borrowed, kernel
@@ -25,10 +28,22 @@ def count_cooccurrences(
 ) -> Rows:
     """Row i counts the words below `n_contexts` that stand within `window` of word i."""
     weights = 1 / np.arange(1, window + 1) if harmonic else np.ones(window)
-    cells = Rows(np.empty(0, np.float32), np.empty(0, np.int32), np.zeros(n_words + 1, np.int64))
-    for documents in corpus.blocks(_CHUNK_TOKENS, _CHUNK_TOKENS):
-        cells = _add_chunk(cells, corpus.part(documents), n_contexts, weights, n_jobs)
-    return cells
+
+    def count(part: Corpus) -> Rows:
+        cells = Rows(
+            np.empty(0, np.float32), np.empty(0, np.int32), np.zeros(n_words + 1, np.int64)
+        )
+        for chunk in part.parts(_CHUNK_TOKENS, _CHUNK_TOKENS):
+            cells = _add_chunk(cells, chunk, n_contexts, weights, n_jobs)
+        return cells
+
+    def add(tables: list[Rows]) -> Rows:
+        total = reduce(operator.add, (table.to_csr(n_contexts) for table in tables))
+        return Rows(
+            total.data, total.indices.astype(np.int32, copy=False), total.indptr.astype(np.int64)
+        )
+
+    return corpus.reduce(count, add)
 
 
 def _add_chunk(
@@ -37,7 +52,9 @@ def _add_chunk(
     counts = chunk.word_counts(cells.n_rows)
     starts = np.concatenate([[0], np.cumsum(counts)])
     text, positions = _index(*chunk, starts[:-1].copy(), n_contexts)
-    n_pairs = counts * min(2 * len(weights), int(chunk.lengths.max())) + np.diff(cells.offsets)
+    n_pairs = counts * min(2 * len(weights), int(chunk.lengths.max(initial=0))) + np.diff(
+        cells.offsets
+    )
 
     def count(words: slice) -> Rows:
         most = int(np.minimum(n_pairs[words], n_contexts + 1).sum())

@@ -39,7 +39,7 @@ class OneHotWords(WordModel):
            [1., 1., 0.]], dtype=float32)
     """
 
-    _alphabetical = True
+    _alphabetical = _fits_on_workers = True
 
     def __init__(
         self,

@@ -52,7 +52,7 @@ class _Joiner(NamedTuple):
 
         run_jobs(
             join_block,
-            map(corpus.part, corpus.blocks()),
+            corpus.parts(),
             n_jobs,
             writer.append,
         )
@@ -189,7 +189,7 @@ class Phrases(TextTransformer, auto_wrap_output_keys=None):  # type: ignore[call
     def _transform(self, encoded: tuple[list[str], Corpus]) -> list[list[str]]:
         words, corpus = np.array(encoded[0], object), encoded[1]
         documents: list[list[str]] = []
-        for part in map(corpus.part, corpus.blocks(1 << 14)):
+        for part in corpus.parts(1 << 14):
             tokens = words[part.ids].tolist()
             documents += [tokens[start:stop] for start, stop in pairwise(part.offsets.tolist())]
         return documents

@@ -118,7 +118,7 @@ class PPMIVectorizer(WordModel):
     ----------
     n_components : int or None, default=None
         Reduce the table to dense vectors U * sqrt(S) of its SVD.
-    window : int, default=5
+    window : int, default=15
     window_weights : {"flat", "harmonic"}, default="flat"
         A pair of words counts 1, or one over their distance.
     association : {"ppmi", "count"}, default="ppmi"
@@ -149,12 +149,13 @@ class PPMIVectorizer(WordModel):
     """
 
     _rules: ClassVar = {"n_components": NONE | RULES["n_components"]}
+    _fits_on_workers = True
 
     def __init__(
         self,
         *,
         n_components: int | None = None,
-        window: int = 5,
+        window: int = 15,
         window_weights: Literal["flat", "harmonic"] = "flat",
         association: Literal["ppmi", "count"] = "ppmi",
         context_power: float = 0.75,

@@ -84,7 +84,7 @@ class TermModel(TextTransformer):
             terms, n_columns = analyzer.fixed_terms(self._fixed_columns()), len(self.vocabulary)
             reading = analyzer.read(X, terms, self.n_jobs)
             if not is_batch:
-                require_documents(reading.documents)
+                require_documents(reading.documents.n_documents)
         frequencies = np.zeros((n_columns, 2), np.int64)
 
         def collect(counts: Rows) -> None:

@@ -46,6 +46,9 @@ class Terms:
         """The constructor's arguments: plain data for a fitted estimator to keep."""
         return self.symbols, self.keys, self.joiner, self.columns
 
+    def __reduce__(self) -> tuple[type, tuple]:
+        return Terms, self.state()
+
     @cached_property
     def symbol_ids(self) -> dict[str, int]:
         return dict(zip(self.symbols, range(len(self.symbols)), strict=True))

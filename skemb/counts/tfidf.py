@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Collection
+from functools import partial
 from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import clone
 
 from skemb._docs import with_shared_docs
 from skemb._native.rows import Rows
@@ -23,6 +25,8 @@ from skemb.counts.tally import NoTermsError, Tally
 from skemb.counts.term_model import TermModel
 from skemb.counts.terms import Terms
 from skemb.text.documents import Documents
+from skemb.text.partitions import Partitions, is_spread
+from skemb.text.vocabulary import require_documents
 
 
 @with_shared_docs
@@ -93,7 +97,8 @@ class TfIdf(TermModel):
     def fit(self, X: Documents, y: Any = None) -> Self:
         """Learn the terms and their idf from documents, which are read once."""
         with self._fitting():
-            self._fit_and_remember(self._tally(X, None), [], remember_all=False)
+            tally = self._spread_tally(X) if is_spread(X) else self._tally(X, None)
+            self._fit_and_remember(tally, [], remember_all=False)
         return self
 
     def partial_fit(self, X: Documents, y: Any = None) -> Self:
@@ -119,6 +124,12 @@ class TfIdf(TermModel):
         if rows.ndim != 2 or rows.shape[1] != len(names):
             raise InputError(f"X has shape {rows.shape}, but there are {len(names):,} terms.")
         return [names[rows.indices[start:stop]] for start, stop in pairwise(rows.indptr)]
+
+    def _spread_tally(self, X: Any) -> Tally:
+        tallies = Partitions.of(X).map(partial(clone(self)._tally, blocks=None, is_batch=True))
+        tally = tallies.reduce(partial(Tally.sum, same_terms=self.vocabulary is not None))
+        require_documents(tally.n_documents)
+        return tally
 
     def _fit(self, X: Documents) -> list[Rows]:
         blocks: list[Rows] = []

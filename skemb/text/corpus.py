@@ -1,7 +1,7 @@
 """Documents as one array of word ids."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,6 +46,13 @@ class Corpus(NamedTuple):
     def blocks(self, n_tokens: int = 1 << 17, n_documents: int = 1 << 13) -> Iterator[slice]:
         """Runs of whole documents of about `n_tokens`, as jobs for threads."""
         return row_blocks(self.offsets, n_tokens, n_documents)
+
+    def parts(self, n_tokens: int = 1 << 17, n_documents: int = 1 << 13) -> Iterator["Corpus"]:
+        return map(self.part, self.blocks(n_tokens, n_documents))
+
+    def reduce(self, function: Callable[["Corpus"], Any], merge: Callable[[list[Any]], Any]) -> Any:
+        """`function` of the corpus. One that is spread over workers needs `merge` as well."""
+        return function(self)
 
 
 class CorpusWriter:

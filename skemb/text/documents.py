@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from skemb._parameters import InputError
+from skemb.text.partitions import Partitions, is_spread
 
 Document = str | list[str] | tuple[str, ...]
 Documents = Iterable[Any]
@@ -30,6 +31,8 @@ def iterate_documents(X: Documents) -> Iterator[Any]:
         raise InputError(f"X is a set, whose rows have no order. {_WHAT_TO_PASS}: sorted(X).")
     if sparse.issparse(X):
         raise InputError(f"X is a sparse matrix, not text. {_WHAT_TO_PASS}.")
+    if is_spread(X):
+        return chain.from_iterable(map(iterate_documents, Partitions.of(X)))
     if hasattr(X, "__array__"):
         return _table_rows(X)
     try:
@@ -77,6 +80,13 @@ def as_document(value: Any, row: int) -> Document:
 def is_missing(value: Any) -> bool:
     is_nan = isinstance(value, float | np.floating) and value != value
     return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")
+
+
+def whole_text(document: Document, row: int) -> str:
+    try:
+        return document if isinstance(document, str) else " ".join(document)
+    except TypeError:
+        raise bad_token_error(document, row) from None
 
 
 def bad_token_error(tokens: Iterable[Any], row: int) -> InputError:

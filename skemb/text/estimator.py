@@ -1,5 +1,6 @@
 """What every skemb estimator has in common."""
 
+import copy
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -13,6 +14,7 @@ from sklearn.utils import Tags, check_random_state
 from skemb._native.jit import restore_interrupt
 from skemb._parameters import RULES, Rule
 from skemb.text.documents import Documents
+from skemb.text.partitions import Partitions, is_spread
 from skemb.text.tokenizer import Tokenizer
 
 
@@ -104,6 +106,8 @@ class TextTransformer(TransformerMixin, TextEstimator):
 
     def fit_transform(self, X: Documents, y: Any = None) -> Any:
         """The same as ``fit(X).transform(X)``, but `X` is read once."""
+        if is_spread(X):
+            return self.fit(X).transform(X)
         with self._fitting():
             return self._transform(self._fit(X))
 
@@ -118,8 +122,15 @@ class TextTransformer(TransformerMixin, TextEstimator):
         Returns
         -------
         ndarray or CSR matrix of shape (n_documents, n_features_out)
+            For a Dask bag or Series, a lazy Dask array of such blocks.
         """
         self._require_fit()
+        if is_spread(X):
+            frozen = copy.copy(self)  # the result is lazy, and must not follow a later fit
+            return Partitions.of(X).map(frozen._rows).to_rows(self._rows([]))
+        return self._rows(X)
+
+    def _rows(self, X: Documents) -> Any:
         return self._transform(self._encode(X))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

@@ -26,8 +26,7 @@ def count_terms(corpus: Corpus, n_terms: int) -> Rows:
 
 
 def count_all_terms(corpus: Corpus, n_terms: int, n_jobs: int | None) -> Rows:
-    parts = map(corpus.part, corpus.blocks())
-    return stack(map_jobs(lambda part: count_terms(part, n_terms), parts, n_jobs), n_jobs)
+    return stack(map_jobs(lambda part: count_terms(part, n_terms), corpus.parts(), n_jobs), n_jobs)
 
 
 def document_frequencies(corpus: Corpus, n_terms: int) -> np.ndarray:

@@ -24,26 +24,26 @@ def count_words(
     Words below `min_count` may be merged into one, whose count is given as 0.
     """
     words, corpus = tokenizer.encode_all(X, n_jobs, 2 if min_count == "auto" else int(min_count))
-    require_tokens(corpus)
+    require_tokens(corpus.n_documents, len(corpus.ids))
     counts = corpus.word_counts(len(words))
     if min_count != 1 and RARE in words:
         counts[words.index(RARE)] = 0
     return Vocabulary(words, counts, len(corpus.ids)), corpus
 
 
-def require_documents(corpus: Corpus) -> None:
-    if corpus.n_documents == 0:
+def require_documents(n_documents: int) -> None:
+    if n_documents == 0:
         raise InputError(
             "X holds no documents. If it is a generator or a file, it has already been read: "
             "make a list of it."
         )
 
 
-def require_tokens(corpus: Corpus) -> None:
-    require_documents(corpus)
-    if len(corpus.ids) == 0:
+def require_tokens(n_documents: int, n_tokens: int) -> None:
+    require_documents(n_documents)
+    if n_tokens == 0:
         raise InputError(
-            f"The vocabulary is empty: none of the {corpus.n_documents:,} documents holds a word. "
+            f"The vocabulary is empty: none of the {n_documents:,} documents holds a word. "
             "Check the documents, the tokenizer and stop_words."
         )
 

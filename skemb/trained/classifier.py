@@ -275,7 +275,7 @@ class FastTextClassifier(ClassifierMixin, TextEstimator):
                 )
             return count_terms(slots.renumbered(slot_rows), len(slot_rows))
 
-        return map_jobs(count, map(corpus.part, corpus.blocks(1 << 16, 1 << 10)), self.n_jobs)
+        return map_jobs(count, corpus.parts(1 << 16, 1 << 10), self.n_jobs)
 
     def _weights(self, blocks: list[Rows]) -> Rows:
         def weigh_block(counts: Rows) -> Rows:

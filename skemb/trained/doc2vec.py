@@ -13,7 +13,7 @@ from skemb.text.vocabulary import Vocabulary
 from skemb.trained.inference import FrozenModel, infer
 from skemb.trained.model import NegativeSamplingModel
 from skemb.trained.sampling import keep_probabilities
-from skemb.trained.trainer import Trainer
+from skemb.trained.trainer import fill_random
 from skemb.vectors.dense_rows import NO_VECTOR, finish_rows
 from skemb.vectors.pooling import Embedded
 from skemb.vectors.word_model import learned_vectors
@@ -114,10 +114,12 @@ class Doc2Vec(NegativeSamplingModel):
     def _embed_words(self, vocabulary: Vocabulary, corpus: Corpus) -> WordVectors:
         random, is_dbow = self._generator(), self.architecture == "dbow"
         loop = self._epoch_loop(self._automatic_epochs(len(corpus.ids)))
-        trainer = Trainer(self._settings(), loop, corpus, len(vocabulary.words), random)
+        trainer = self._trainer(loop, vocabulary, corpus, n_documents=corpus.n_documents)
+        fill_random(trainer.documents, random)
+        fill_random(trainer.inputs, random)
         rows, vectors = self._given_vectors(vocabulary.words)
         (trainer.contexts if is_dbow else trainer.inputs)[rows] = vectors
-        inputs, self.document_vectors_ = self._run(trainer, vocabulary, rows, None)
+        inputs, self.document_vectors_ = self._run(trainer, vocabulary, corpus, random)
         self.document_vectors_[corpus.lengths == 0] = 0
         self.inference_seed_ = int(random.integers(2**62))
         return learned_vectors(vocabulary, self.context_vectors_ if is_dbow else inputs)

@@ -12,7 +12,7 @@ from skemb.text.documents import Documents
 from skemb.text.vocabulary import Vocabulary, count_words
 from skemb.trained.epochs import EpochLoop
 from skemb.trained.incremental import IncrementalModel
-from skemb.trained.trainer import Trainer
+from skemb.trained.trainer import fill_random
 from skemb.vectors.dense_rows import multiply_all
 from skemb.vectors.subwords import (
     BucketRows,
@@ -131,9 +131,9 @@ class FastTextEmbedder(IncrementalModel):
         parts = with_own_rows(
             Corpus(n_words + rows_of(ngrams.ids), ngrams.offsets), np.arange(n_words)
         )
-        trainer = Trainer(
-            self._settings(), loop, corpus, n_words, self._generator(), parts, len(buckets)
-        )
+        trainer = self._trainer(loop, vocabulary, corpus, parts=parts, n_subwords=len(buckets))
+        fill_random(trainer.inputs, random := self._generator())
+        trainer.inputs *= 0.2  # a rare n-gram keeps its noise, and passes it to unknown words
         trainer.inputs[n_words + rows_of(earlier.buckets)] = earlier.matrix
         shares = np.repeat(1 / parts.lengths, parts.lengths).astype(np.float32)
         means = Rows(shares, *parts)
@@ -146,7 +146,9 @@ class FastTextEmbedder(IncrementalModel):
                 start[0]
             ]
             trainer.inputs[start[0]] += (start[1] - current) * parts.lengths[start[0], None]
-        inputs = self._run(trainer, vocabulary, start[0], contexts)[0]
+        if contexts is not None:
+            trainer.contexts[start[0]] = contexts
+        inputs = self._run(trainer, vocabulary, corpus, random)[0]
         inputs[:n_words] = multiply_all(means, inputs, self.n_jobs)
         subwords = Subwords(*hashing, buckets, inputs[n_words:]) if len(buckets) else None
         return WordVectors._assemble(words, inputs[:n_words], vocabulary.counts, subwords)

@@ -1,11 +1,8 @@
 """Global vectors (Pennington et al. 2014)."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from skemb._docs import with_shared_docs
-from skemb._native.rows import Rows
 from skemb._parameters import Auto, Seed, Split, StopWords
 from skemb.counts.cooccurrence import count_cooccurrences
 from skemb.text.corpus import Corpus
@@ -56,6 +53,8 @@ class GloVe(TrainedWordModel):
     (3, 8)
     """
 
+    _fits_on_workers = True
+
     def __init__(
         self,
         *,
@@ -97,18 +96,13 @@ class GloVe(TrainedWordModel):
 
     def _embed_words(self, vocabulary: Vocabulary, corpus: Corpus) -> WordVectors:
         self._require_contexts(vocabulary, corpus)
-        n_words = len(vocabulary.words)
-        return self._factorize(
-            vocabulary,
-            lambda: count_cooccurrences(corpus, n_words, n_words, self.window, True, self.n_jobs),
-        )
-
-    def _factorize(self, vocabulary: Vocabulary, count: Callable[[], Rows]) -> WordVectors:
         given, vectors = self._given_vectors(vocabulary.words)
-        random, width = self._generator(), int(self.n_components)
+        n_words, random, width = len(vocabulary.words), self._generator(), int(self.n_components)
+        cells = count_cooccurrences(corpus, n_words, n_words, self.window, True, self.n_jobs)
         grid = Grid(
-            count(), float(self.x_max), float(self.alpha), int(random.integers(2**62)), self.n_jobs
+            cells, float(self.x_max), float(self.alpha), int(random.integers(2**62)), self.n_jobs
         )
+        del cells
         sides = [Side.start(grid.n_rows, width, random) for _ in range(2)]
         for side in sides:
             side.vectors[grid.rows[given], :width] = vectors / 2

@@ -140,7 +140,8 @@ def step_through(
     """One AdaGrad step for each cell. Returns the summed loss.
 
     As in Stanford's program, an accumulator sums squared steps and the biases have no rate. Here
-    a row has one accumulator, the mean over its dimensions.
+    a row has one accumulator, the mean over its dimensions, and it takes in the present step
+    first, so that no single step can be large.
     """
     loss, width = 0.0, words.vectors.shape[1]
     per_dimension = np.float32(1) / np.float32(width)
@@ -165,15 +166,15 @@ def step_through(
         )
         slope = cell["weight"] * error
         loss += slope * error
+        squared_step = rate * rate * slope * slope * per_dimension
+        words.scalars[i, _SQUARES] += squared_step * total(context_squares)
+        contexts.scalars[j, _SQUARES] += squared_step * total(word_squares)
         word_step = -rate * slope / math.sqrt(words.scalars[i, _SQUARES])
         context_step = -rate * slope / math.sqrt(contexts.scalars[j, _SQUARES])
         for column in range(0, width, LANES):
             word, context = load(words.vectors, i, column), load(contexts.vectors, j, column)
             store(words.vectors, i, column, fma(context, word_step, word))
             store(contexts.vectors, j, column, fma(word, context_step, context))
-        squared_step = rate * rate * slope * slope * per_dimension
-        words.scalars[i, _SQUARES] += squared_step * total(context_squares)
-        contexts.scalars[j, _SQUARES] += squared_step * total(word_squares)
         if use_bias:
             words.scalars[i, _BIAS] -= slope / math.sqrt(words.scalars[i, _BIAS_SQUARES])
             contexts.scalars[j, _BIAS] -= slope / math.sqrt(contexts.scalars[j, _BIAS_SQUARES])

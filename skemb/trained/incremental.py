@@ -82,7 +82,9 @@ class IncrementalModel(NegativeSamplingModel):
         self.pending_counts_ = dict(totals)
         return vocabulary, corpus, words
 
-    def _mean_document(self, embedded: Embedded, shares: np.ndarray) -> np.ndarray:
+    def _mean_document(
+        self, embedded: Embedded, shares: np.ndarray, n_documents: int
+    ) -> np.ndarray:
         """Over all the batches so far, with the vectors as they are now."""
         own, matrix = shares, self.word_vectors_.matrix
         if embedded.words is not None:
@@ -91,6 +93,6 @@ class IncrementalModel(NegativeSamplingModel):
             own[rows[rows >= 0]] = shares[rows >= 0]
         if not hasattr(self, "word_shares_"):
             self.word_shares_ = own
-            return super()._mean_document(embedded, shares)
+            return super()._mean_document(embedded, shares, n_documents)
         self.word_shares_ = own + self.word_shares_  # without the words built from subwords
         return np.einsum("i,ij->j", self.word_shares_, matrix) / max(self.word_shares_.sum(), 1e-9)

@@ -9,12 +9,16 @@ from sklearn.utils import Tags
 from skemb._native.threads import thread_count
 from skemb._parameters import NONE, InputError, Rule
 from skemb.text.corpus import Corpus
+from skemb.text.spread_corpus import SpreadCorpus
 from skemb.text.vocabulary import Vocabulary
 from skemb.trained.epochs import EpochLoop
+from skemb.trained.rounds import train_in_rounds
 from skemb.trained.sampling import keep_probabilities
-from skemb.trained.trainer import Settings, Trainer
+from skemb.trained.trainer import Settings, Trainer, fill_random
 from skemb.vectors.word_model import WordModel, learned_vectors
 from skemb.vectors.word_vectors import WordVectors
+
+_MIN_THREAD_TOKENS = 4096  # in an epoch; less is not worth another thread
 
 
 class TrainedWordModel(WordModel):
@@ -31,6 +35,7 @@ class TrainedWordModel(WordModel):
     learning_rate: float
     init: WordVectors | None
     verbose: bool
+    context_vectors_: np.ndarray
 
     def _epoch_loop(self, automatic_epochs: int) -> EpochLoop:
         self.n_epochs_ = automatic_epochs if self.epochs == "auto" else int(self.epochs)
@@ -68,6 +73,7 @@ class NegativeSamplingModel(TrainedWordModel):
 
     negative: int
     subsample: Any
+    loss_curve_: list[float]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -88,7 +94,20 @@ class NegativeSamplingModel(TrainedWordModel):
     def _embed_words(self, vocabulary: Vocabulary, corpus: Corpus) -> WordVectors:
         self._require_contexts(vocabulary, corpus)
         loop = self._epoch_loop(self._automatic_epochs(int(vocabulary.counts.sum())))
-        return self._train(vocabulary, corpus, loop, self._given_vectors(vocabulary.words))
+        given = self._given_vectors(vocabulary.words)
+        if not isinstance(corpus, SpreadCorpus):
+            return self._train(vocabulary, corpus, loop, given)
+        counts, seed = vocabulary.counts, int(self._generator().integers(2**62))
+        (matrix, self.context_vectors_), self.loss_curve_ = train_in_rounds(
+            corpus.partitions,
+            self._settings(),
+            loop,
+            counts,
+            self._keep_probabilities(counts),
+            given,
+            seed,
+        )
+        return learned_vectors(vocabulary, matrix)
 
     def _train(
         self,
@@ -99,22 +118,29 @@ class NegativeSamplingModel(TrainedWordModel):
         contexts: np.ndarray | None = None,
     ) -> WordVectors:
         """`start` gives rows and their first vectors, and `contexts` their context vectors."""
-        trainer = Trainer(self._settings(), loop, corpus, len(vocabulary.words), self._generator())
+        trainer, random = self._trainer(loop, vocabulary, corpus), self._generator()
+        fill_random(trainer.inputs, random)
         trainer.inputs[start[0]] = start[1]
-        return learned_vectors(vocabulary, self._run(trainer, vocabulary, start[0], contexts)[0])
+        if contexts is not None:
+            trainer.contexts[start[0]] = contexts
+        return learned_vectors(vocabulary, self._run(trainer, vocabulary, corpus, random)[0])
+
+    def _trainer(
+        self, loop: EpochLoop, vocabulary: Vocabulary, corpus: Corpus, **rows: Any
+    ) -> Trainer:
+        n_threads = min(thread_count(loop.n_jobs), max(1, len(corpus.ids) // _MIN_THREAD_TOKENS))
+        return Trainer(
+            self._settings(), loop._replace(n_jobs=n_threads), len(vocabulary.words), **rows
+        )
 
     def _run(
-        self,
-        trainer: Trainer,
-        vocabulary: Vocabulary,
-        rows: np.ndarray,
-        contexts: np.ndarray | None,
+        self, trainer: Trainer, vocabulary: Vocabulary, corpus: Corpus, random: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
         """Returns the input and the document vectors."""
-        if contexts is not None:
-            trainer.contexts[rows] = contexts
-        losses = trainer.run(vocabulary.counts, self._keep_probabilities(vocabulary.counts))
-        self.loss_curve_: list[float] = getattr(self, "loss_curve_", []) + losses
+        losses = trainer.run(
+            corpus, vocabulary.counts, self._keep_probabilities(vocabulary.counts), random
+        )
+        self.loss_curve_ = getattr(self, "loss_curve_", []) + losses
         inputs, self.context_vectors_, documents = trainer.finish()
         return inputs, documents
 

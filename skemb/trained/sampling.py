@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skemb._native.jit import inlined, kernel
+from skemb._native.jit import inlined, kernel, read_only
 from skemb._native.random import below, draw, happens, prepare_draw, random_bits
 from skemb._native.simd import MAX_TILE, SCORE_LANES, Tile
 from skemb.text.corpus import Corpus
@@ -40,7 +40,9 @@ def subsample(
     ids: np.ndarray, starts: np.ndarray, stops: np.ndarray, sampler: Sampler, seed: int
 ) -> Corpus:
     """The documents between `starts` and `stops`, with each token kept by its word's chance."""
-    return Corpus(*kept_tokens(ids, starts, stops, sampler.chances, sampler.shortest, seed))
+    return Corpus(
+        *kept_tokens(read_only(ids), starts, stops, sampler.chances, sampler.shortest, seed)
+    )
 
 
 def draw_batch(

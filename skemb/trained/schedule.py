@@ -31,7 +31,7 @@ class Schedule:
         self,
         corpus: Corpus,
         work_per_token: float,
-        n_threads: int,
+        n_shares: int,
         n_epochs: int,
         learning_rate: float,
         random: np.random.Generator,
@@ -39,7 +39,7 @@ class Schedule:
         self._n_epochs, self._learning_rate, self._random = n_epochs, learning_rate, random
         self._n_tokens = max(1, len(corpus.ids))
         job_tokens = int(np.clip(_JOB_WORK / work_per_token, 1024, _JOB_TOKENS))
-        self._n_jobs = n_threads * -(-self._n_tokens // (n_threads * job_tokens))
+        self._n_jobs = n_shares * -(-self._n_tokens // (n_shares * job_tokens))
         self._offsets = _cut_long_documents(corpus, min(job_tokens, _JOB_TOKENS // 4))
         # Millions of short documents are shuffled in runs, which memory serves much faster.
         n_pieces = len(self._offsets) - 1

@@ -12,7 +12,7 @@ from skemb.text.corpus import Corpus
 from skemb.trained.step import Batch
 from skemb.trained.windows import cbow_positions, previous_occurrences, skip_gram_positions
 
-_STRETCH = 128
+_STRETCH = 64
 _SLOTS = 1024
 # A word that fills a stretch settles there, and so do the words that share its n-grams, and its
 # copies in other threads. The sum of their changes would overshoot.

@@ -1,5 +1,6 @@
 """Negative sampling from end to end: schedule, sample, step and merge."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,6 @@ from skemb.trained.schedule import Job, Schedule
 from skemb.trained.step import Batch, new_workspace, summed_loss
 from skemb.trained.subword_windows import stretch_rows, train_subwords
 from skemb.trained.windows import train_cbow, train_dbow, train_skip_gram
-
-_MIN_THREAD_TOKENS = 4096  # in an epoch; less is not worth another thread
 
 
 class Settings(NamedTuple):
@@ -45,74 +44,104 @@ class Trainer:
         self,
         settings: Settings,
         loop: EpochLoop,
-        corpus: Corpus,
         n_words: int,
-        random: np.random.Generator,
+        n_documents: int = 0,
         parts: Corpus | None = None,
         n_subwords: int = 0,
     ) -> None:
-        self._settings, self._corpus, self._random, self._parts = settings, corpus, random, parts
-        self._n_threads = min(
-            thread_count(loop.n_jobs), max(1, len(corpus.ids) // _MIN_THREAD_TOKENS)
-        )
-        self._loop = loop._replace(n_jobs=self._n_threads)
+        self._settings, self._loop, self._parts = settings, loop, parts
+        self._n_threads, width = thread_count(loop.n_jobs), settings.n_components
         self._n_hot = min(MAX_HOT_ROWS, n_words) if self._n_threads > 1 else 0
         self._has_hot_inputs = parts is None and settings.architecture != "dbow"
-        n_spare, width = self._n_threads * self._n_hot, settings.n_components
+        n_spare = self._n_threads * self._n_hot
         n_inputs = 0 if settings.architecture == "dbow" else n_words + n_subwords
-        n_documents = corpus.n_documents if settings.architecture in ("dbow", "dm") else 0
         self._matrix = padded_zeros(n_inputs + n_spare * self._has_hot_inputs, width)
         self._contexts = padded_zeros(n_words + n_spare, width)
         self._documents = padded_zeros(n_documents, width)
-        # Views for the caller, who may fill them with earlier vectors.
+        # Views, which the caller fills with the first vectors.
         self.inputs, self.contexts = (
             self._matrix[:n_inputs, :width],
             self._contexts[:n_words, :width],
         )
-        fill_random(self.inputs, random)
-        if settings.architecture == "dbow":  # elsewhere the words break the symmetry
-            fill_random(self._documents[:, :width], random)
+        self.documents = self._documents[:, :width]
 
-    def run(self, counts: np.ndarray, keep_probabilities: np.ndarray) -> list[float]:
+    def run(
+        self,
+        corpus: Corpus,
+        counts: np.ndarray,
+        keep_probabilities: np.ndarray,
+        random: np.random.Generator,
+    ) -> list[float]:
         """Train, and return each epoch's mean loss."""
-        settings, corpus, loop = self._settings, self._corpus, self._loop
+        schedule, train = self._prepare(corpus, counts, keep_probabilities, random, self._n_threads)
+        losses = self._loop.run(
+            train, lambda epoch: [schedule.jobs(epoch)], len(corpus.ids), "token"
+        )
+        check_not_diverged(
+            self._settings.learning_rate, self._matrix, self._contexts, self._documents
+        )
+        return losses
+
+    def run_share(
+        self,
+        corpus: Corpus,
+        counts: np.ndarray,
+        keep_probabilities: np.ndarray,
+        random: np.random.Generator,
+        epoch: int,
+        share: int,
+        n_shares: int,
+    ) -> list[Progress]:
+        """Train on one of the equal shares of an epoch, in the calling thread."""
+        schedule, train = self._prepare(corpus, counts, keep_probabilities, random, n_shares)
+        jobs = list(schedule.jobs(epoch))
+        return [
+            train(job)
+            for job in jobs[len(jobs) * share // n_shares : len(jobs) * (share + 1) // n_shares]
+        ]
+
+    def _prepare(
+        self,
+        corpus: Corpus,
+        counts: np.ndarray,
+        keep_probabilities: np.ndarray,
+        random: np.random.Generator,
+        n_shares: int,
+    ) -> tuple[Schedule, Callable[[Job], Progress]]:
+        settings = self._settings
         n_contexts = min(settings.window + 1, int(corpus.lengths.max(initial=1)))
         n_steps = n_contexts if settings.architecture == "skipgram" else 1
         work = settings.n_components * (n_steps * (settings.negative + 1) + n_contexts)
         schedule = Schedule(
-            corpus, work, self._n_threads, loop.n_epochs, settings.learning_rate, self._random
+            corpus, work, n_shares, self._loop.n_epochs, settings.learning_rate, random
         )
         sampler = settings.sampler(counts, keep_probabilities)
-        if corpus_words := 0 if self._parts is None else int(corpus.ids.max(initial=0)) + 1:
-            # Rare words stay in the corpus, to be pooled from their n-grams, but are never kept.
-            sampler = sampler._replace(
-                chances=np.pad(sampler.chances, (0, max(0, corpus_words - len(counts))))
-            )
+        if (
+            self._parts is not None
+        ):  # rare words stay in the corpus to be pooled, but are never kept
+            n_rare = max(0, int(corpus.ids.max(initial=0)) + 1 - len(counts))
+            sampler = sampler._replace(chances=np.pad(sampler.chances, (0, n_rare)))
         hot_steps = n_steps * (counts * keep_probabilities)[: self._n_hot] / counts.sum()
         hot_matrices = [self._contexts, self._matrix][: 1 + self._has_hot_inputs]
         replicas = Replicas(hot_matrices, self._n_hot, self._n_threads)
 
         def train(job: Job) -> Progress:
-            sample = subsample(corpus.ids, job.starts, job.stops, sampler, job.seed)
-            workspace = new_workspace(
-                settings.n_components, self._documents, self._owners(job, sample)
+            sample, owners = (
+                subsample(corpus.ids, job.starts, job.stops, sampler, job.seed),
+                np.empty(0, np.int64),
             )
+            if len(self._documents):
+                owners = np.repeat(
+                    np.searchsorted(corpus.offsets, job.starts, "right") - 1, sample.lengths
+                )
+            workspace = new_workspace(settings.n_components, self._documents, owners)
             batch = draw_batch(sample, sampler, job.seed, job.first_rate, job.last_rate, workspace)
             hot_rows = [batch.words, batch.ids][: 1 + self._has_hot_inputs]
             with replicas.redirect(hot_rows, hot_steps * job.n_tokens * job.first_rate):
                 n_examples = self._step_through(batch)
             return Progress(summed_loss(workspace), n_examples, job.n_tokens)
 
-        losses = loop.run(train, lambda epoch: [schedule.jobs(epoch)], len(corpus.ids), "token")
-        check_not_diverged(settings.learning_rate, self._matrix, self._contexts, self._documents)
-        return losses
-
-    def _owners(self, job: Job, sample: Corpus) -> np.ndarray:
-        if not len(self._documents):
-            return np.empty(0, np.int64)
-        return np.repeat(
-            np.searchsorted(self._corpus.offsets, job.starts, "right") - 1, sample.lengths
-        )
+        return schedule, train
 
     def _step_through(self, batch: Batch) -> int:
         architecture, width, window, *_ = self._settings

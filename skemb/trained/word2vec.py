@@ -44,6 +44,8 @@ class SkipGram(IncrementalModel):
     WordVectors(8 words, 8 dimensions)
     """
 
+    _fits_on_workers = True
+
     def __init__(
         self,
         *,

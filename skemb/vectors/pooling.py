@@ -1,5 +1,6 @@
 """The one way from word vectors to document vectors."""
 
+from functools import partial
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -99,10 +100,9 @@ class PoolingTransformer(TextTransformer):
                 "center=True and weighting='sif' would make sparse word vectors dense. Use "
                 "center=False with weighting='uniform' or 'idf', or a dense word model."
             )
-        mean = self._mean_document(embedded, self._row_shares(embedded))
+        mean = self._mean_document(embedded, *self._row_shares(embedded))
         weights = self._row_weights(embedded)
-        blocks = (self._pooled(embedded, weights, rows) for rows in corpus.blocks())
-        if all(are_alike(block, mean) for block in blocks):
+        if all(are_alike(self._pooled(embedded, weights, part), mean) for part in corpus.parts()):
             return  # removing what identical documents share would leave nothing
         if pooling.weighting == "sif":
             direction = self._common_direction(embedded, weights)
@@ -111,26 +111,32 @@ class PoolingTransformer(TextTransformer):
         if pooling.center:
             self.mean_ = mean.astype(np.float32)
 
-    def _row_shares(self, embedded: Embedded) -> np.ndarray:
-        """Each row's weight, summed over the documents."""
-        shares, weights = np.zeros(len(embedded.matrix)), self._row_weights(embedded)
-        run_jobs(
-            lambda rows: self._document_weights(embedded, weights, rows),
-            embedded.corpus.blocks(),
-            self.n_jobs,
-            lambda block: add_column_sums(block, shares),
-        )
-        return shares
+    def _row_shares(self, embedded: Embedded) -> tuple[np.ndarray, int]:
+        """Each row's weight summed over the documents, and how many of those have a word."""
+        shares, weights, n_pooled = np.zeros(len(embedded.matrix)), self._row_weights(embedded), []
 
-    def _mean_document(self, embedded: Embedded, shares: np.ndarray) -> np.ndarray:
-        total = np.einsum("i,ij->j", shares, embedded.matrix)
-        return total / np.count_nonzero(embedded.corpus.lengths)
+        def add(block: Rows) -> None:
+            add_column_sums(block, shares)
+            n_pooled.append(int(np.count_nonzero(np.diff(block.offsets))))
+
+        run_jobs(
+            partial(self._document_weights, embedded, weights),
+            embedded.corpus.parts(),
+            self.n_jobs,
+            add,
+        )
+        return shares, sum(n_pooled)
+
+    def _mean_document(
+        self, embedded: Embedded, shares: np.ndarray, n_documents: int
+    ) -> np.ndarray:
+        return np.einsum("i,ij->j", shares, embedded.matrix) / max(1, n_documents)
 
     def _common_direction(self, embedded: Embedded, weights: np.ndarray) -> np.ndarray:
         gram = np.zeros((embedded.matrix.shape[1],) * 2)
         run_jobs(
-            lambda rows: self._pooled(embedded, weights, rows).astype(np.float64),
-            embedded.corpus.blocks(),
+            lambda part: self._pooled(embedded, weights, part).astype(np.float64),
+            embedded.corpus.parts(),
             self.n_jobs,
             lambda block: np.add(gram, block.T @ block, out=gram),
         )
@@ -141,16 +147,16 @@ class PoolingTransformer(TextTransformer):
             return self.word_weights_
         return self.word_weights_[[*map(self.weighted_words_.get, embedded.words, repeat(-1))]]
 
-    def _document_weights(self, embedded: Embedded, weights: np.ndarray, rows: slice) -> Rows:
+    def _document_weights(self, embedded: Embedded, weights: np.ndarray, part: Corpus) -> Rows:
         pooling = self._pooling()
-        counts = count_terms(embedded.corpus.part(rows), embedded.matrix.shape[0])
+        counts = count_terms(part, embedded.matrix.shape[0])
         if pooling.weighting == "idf":
             return normalized(weigh(counts, pooling.tf, weights), "l1")
         return weigh(counts, pooling.tf, weights, per_token=True)
 
-    def _pooled(self, embedded: Embedded, weights: np.ndarray, rows: slice) -> np.ndarray:
+    def _pooled(self, embedded: Embedded, weights: np.ndarray, part: Corpus) -> np.ndarray:
         """The centroids of those of the documents that have a known word."""
-        block = self._document_weights(embedded, weights, rows)
+        block = self._document_weights(embedded, weights, part)
         out = np.empty((block.n_rows, embedded.matrix.shape[1]), np.float32)
         multiply(block, embedded.matrix, out)
         return out[np.diff(block.offsets) > 0]
@@ -163,7 +169,7 @@ class PoolingTransformer(TextTransformer):
         out = np.empty((corpus.n_documents, matrix.shape[1]), np.float32)
 
         def pool(rows: slice) -> None:
-            block = self._document_weights(encoded, weights, rows)
+            block = self._document_weights(encoded, weights, corpus.part(rows))
             multiply(block, matrix, out[rows])
             finish_rows(out[rows], block.offsets, self.common_direction_, self.mean_, norm)
 
@@ -173,11 +179,11 @@ class PoolingTransformer(TextTransformer):
     def _transform_sparse(self, encoded: Embedded, weights: np.ndarray, norm: str | None) -> Any:
         vectors, n_columns = Rows.of(encoded.matrix), encoded.matrix.shape[1]
 
-        def pool(rows: slice) -> Rows:
-            block = self._document_weights(encoded, weights, rows)
+        def pool(part: Corpus) -> Rows:
+            block = self._document_weights(encoded, weights, part)
             return normalized(multiply_sparse(block, vectors, n_columns), norm)
 
-        blocks = map_jobs(pool, encoded.corpus.blocks(1 << 14, 256), self.n_jobs)
+        blocks = map_jobs(pool, encoded.corpus.parts(1 << 14, 256), self.n_jobs)
         return stack(blocks, self.n_jobs).to_csr(n_columns)
 
 

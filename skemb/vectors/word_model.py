@@ -9,6 +9,8 @@ from skemb._native.rows import csr_type
 from skemb._parameters import InputError
 from skemb.text.corpus import Corpus
 from skemb.text.documents import Documents
+from skemb.text.partitions import is_spread
+from skemb.text.spread_corpus import count_spread_words
 from skemb.text.vocabulary import (
     Vocabulary,
     commonest_words,
@@ -30,6 +32,7 @@ class WordModel(PoolingTransformer):
     """Counts the words, lets a subclass embed them, and pools them into documents."""
 
     _alphabetical: ClassVar[bool] = False
+    _fits_on_workers: ClassVar[bool] = False  # and so may get a SpreadCorpus as its corpus
     _builds_words: ClassVar[bool] = False  # and so pools the words outside its vocabulary too
 
     min_count: Any
@@ -42,6 +45,8 @@ class WordModel(PoolingTransformer):
         return Pooling(tf="log", weighting="uniform", center=True, norm="l2")
 
     def _fit(self, X: Documents) -> Embedded:
+        if self._fits_on_workers and is_spread(X):
+            return self._fit_counted(*count_spread_words(X, self._tokenizer(), self.n_jobs))
         return self._fit_counted(*self._count_words(X, self.n_jobs))
 
     def _count_words(self, X: Documents, n_jobs: int | None) -> tuple[Vocabulary, Corpus]:
@@ -80,7 +85,7 @@ class WordModel(PoolingTransformer):
 
     def _require_contexts(self, vocabulary: Vocabulary, corpus: Corpus) -> None:
         """For the models that learn from windows."""
-        for part in map(corpus.part, corpus.blocks()):  # the first nearly always settles it
+        for part in corpus.parts():  # the first nearly always settles it
             n_known = np.concatenate([[0], np.cumsum(part.ids < len(vocabulary.words))])
             if np.diff(n_known[part.offsets]).max() > 1:
                 return

@@ -1,9 +1,11 @@
 """The estimators that the conformance suite runs over. A guard checks that none is missing."""
 
+import pytest
 from sklearn.frozen import FrozenEstimator
 
 import skemb
 from tests.corpora import topical
+from tests.tiny_bert import tiny_bert
 
 QUICK = {"n_components": 8, "epochs": 10, "random_state": 0}
 
@@ -11,6 +13,12 @@ QUICK = {"n_components": 8, "epochs": 10, "random_state": 0}
 def pretrained():
     texts = topical()[0] + ["king queen x y sat on mat café"] * 5
     return skemb.SkipGram(**QUICK).fit(texts)
+
+
+def with_extra(cls):
+    for module in ("torch", "transformers", "h5py"):
+        pytest.importorskip(module)
+    return cls
 
 
 FACTORIES = {
@@ -26,6 +34,8 @@ FACTORIES = {
     "CentroidDocEmbedder-subwords": lambda: skemb.CentroidDocEmbedder(
         skemb.FastTextEmbedder(**QUICK), center=True
     ),
+    "ELMo": lambda: with_extra(skemb.ELMo)(n_components=16, epochs=1, random_state=0),
+    "BertEmbedder": lambda: with_extra(skemb.BertEmbedder)(tiny_bert(), layers=[0, 2]),
     "OneHotWords": skemb.OneHotWords,
     "TfIdf": skemb.TfIdf,
     "TfIdf-bigrams": lambda: skemb.TfIdf(ngram_range=(1, 2)),
@@ -37,7 +47,7 @@ FACTORIES = {
     "JaccardRanker": skemb.JaccardRanker,
     "MatchingScoreRanker": skemb.MatchingScoreRanker,
     "CosineRanker": skemb.CosineRanker,
-    "CosineRanker-dense": lambda: skemb.CosineRanker(skemb.LSA(n_components=8)),
+    "CosineRanker-dense": lambda: skemb.CosineRanker(skemb.LSA()),
     "CentroidDocEmbedder-lsa": lambda: skemb.CentroidDocEmbedder(skemb.LSA()),
     "CentroidDocEmbedder": lambda: skemb.CentroidDocEmbedder(skemb.CBOW(**QUICK), weighting="sif"),
     "CentroidDocEmbedder-frozen": lambda: skemb.CentroidDocEmbedder(FrozenEstimator(pretrained())),

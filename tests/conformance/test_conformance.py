@@ -13,6 +13,7 @@ from tests.conformance.estimators import FACTORIES, QUICK
 @pytest.mark.parametrize("name", FACTORIES)
 def test_conformance(name, check):
     estimator = FACTORIES[name]()
+    assert type(estimator).__name__ == name.split("-")[0]
     if not checks.applies(check, estimator):
         pytest.skip("gives no matrix")
     check(estimator)
@@ -21,7 +22,7 @@ def test_conformance(name, check):
 def test_no_exported_estimator_is_left_out():
     members = [getattr(skemb, name) for name in skemb.__all__]
     exported = {cls for cls in members if inspect.isclass(cls) and issubclass(cls, BaseEstimator)}
-    assert exported == {type(make()) for make in FACTORIES.values()}
+    assert {cls.__name__ for cls in exported} == {name.split("-")[0] for name in FACTORIES}
 
 
 class AlwaysRaises(skemb.CBOW):

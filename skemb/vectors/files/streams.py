@@ -4,7 +4,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
@@ -66,7 +66,8 @@ class Reader:
 @contextmanager
 def opened(source: Source) -> Iterator[Any]:
     try:
-        with xopen(source, "rb", threads=0) as stream:
+        stream = xopen(source, "rb", threads=0)
+        with nullcontext() if stream is source else stream:  # a user's file stays open
             yield stream
     except VectorFileError:
         raise

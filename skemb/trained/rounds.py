@@ -1,0 +1,131 @@
+"""Skip-gram on Dask's workers: private copies of the model, merged a few times an epoch."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skemb._native.jit import kernel, read_only
+from skemb.text.corpus import Corpus
+from skemb.text.partitions import Partitions, shared, task
+from skemb.trained.epochs import EpochLoop, Progress, check_not_diverged
+from skemb.trained.replicas import merge_shares
+from skemb.trained.schedule import falling_rate
+from skemb.trained.trainer import Settings, Trainer, fill_random
+
+MAX_COPIES = 8  # quality falls beyond it
+_ROUNDS_PER_COPY = 2  # in an epoch
+_MAX_ROUND_TOKENS = 20_000_000  # for one copy
+_MIN_ROUND_TOKENS = 50_000
+
+
+class Plan(NamedTuple):
+    settings: Settings
+    counts: np.ndarray
+    keep_probabilities: np.ndarray
+    given: tuple[np.ndarray, np.ndarray]  # rows, and their first vectors
+    n_epochs: int
+    n_rounds: int
+    seed: int
+
+
+def train_in_rounds(
+    partitions: Partitions[Corpus],
+    settings: Settings,
+    loop: EpochLoop,
+    counts: np.ndarray,
+    keep_probabilities: np.ndarray,
+    given: tuple[np.ndarray, np.ndarray],
+    seed: int,
+) -> tuple[np.ndarray, list[float]]:
+    """The input and context vectors, stacked, and the loss curve.
+
+    Every task is a pure function of the seed and the partitions, so a lost worker costs time
+    and changes no bit.
+    """
+    n_copies, n_tokens = min(MAX_COPIES, len(partitions.tasks)), int(counts.sum())
+    per_copy = n_tokens // n_copies
+    n_rounds = max(
+        1 + per_copy // _MAX_ROUND_TOKENS,
+        min(_ROUNDS_PER_COPY * n_copies, per_copy // _MIN_ROUND_TOKENS),
+    )
+    [plan] = (
+        Partitions[Plan](
+            [
+                shared(
+                    Plan(settings, counts, keep_probabilities, given, loop.n_epochs, n_rounds, seed)
+                )
+            ]
+        )
+        .persist()
+        .tasks
+    )
+    model = task(_first_model, plan)
+
+    def run_round(number: int) -> Progress:
+        nonlocal model
+        copies = [
+            task(_train_copy, plan, model, number, i, partitions.tasks[i::n_copies])
+            for i in range(n_copies)
+        ]
+        merged = task(_merge, plan, model, number, copies)
+        model, progress = Partitions[Any]([merged[0], merged[1]]).persist().tasks
+        return progress.compute()
+
+    losses = loop._replace(n_jobs=None).run(
+        run_round,
+        lambda epoch: [range(epoch * n_rounds, (epoch + 1) * n_rounds)],
+        n_tokens,
+        "token",
+    )
+    matrices = model.compute()
+    check_not_diverged(settings.learning_rate, matrices)
+    return matrices, losses
+
+
+def _first_model(plan: Plan) -> np.ndarray:
+    model = np.zeros((2, len(plan.counts), plan.settings.n_components), np.float32)
+    fill_random(model[0], np.random.default_rng(plan.seed))
+    model[0, plan.given[0]] = plan.given[1]
+    return model
+
+
+def _train_copy(
+    plan: Plan, model: np.ndarray, number: int, copy: int, corpora: list[Corpus]
+) -> tuple[np.ndarray, list[Progress]]:
+    epoch, share = divmod(number, plan.n_rounds)
+    trainer = Trainer(plan.settings, EpochLoop("", plan.n_epochs, None, False), len(plan.counts))
+    trainer.inputs[:], trainer.contexts[:] = model
+    done = []
+    for i, corpus in enumerate(corpora):
+        random = np.random.default_rng([plan.seed, epoch, copy, i])  # one order for the whole epoch
+        done += trainer.run_share(
+            corpus, plan.counts, plan.keep_probabilities, random, epoch, share, plan.n_rounds
+        )
+    return np.stack([trainer.inputs, trainer.contexts]), done
+
+
+def _merge(
+    plan: Plan, model: np.ndarray, number: int, copies: list[tuple[np.ndarray, list[Progress]]]
+) -> tuple[np.ndarray, Progress]:
+    rate = falling_rate(plan.settings.learning_rate, number / (plan.n_epochs * plan.n_rounds))
+    n_steps = (
+        (plan.settings.window + 1)
+        * plan.counts
+        * plan.keep_probabilities
+        / (plan.n_rounds * len(copies))
+    )
+    shares, merged = merge_shares(rate * n_steps, len(copies)), model.copy()
+    for trained, _ in copies:
+        _add_change(merged, read_only(trained), read_only(model), shares)
+    done = [progress for _, own in copies for progress in own]
+    return merged, Progress(*(sum(progress[field] for progress in done) for field in range(3)))  # type: ignore[arg-type]
+
+
+@kernel
+def _add_change(
+    merged: np.ndarray, after: np.ndarray, before: np.ndarray, shares: np.ndarray
+) -> None:
+    for side in range(2):
+        for row, share in enumerate(shares):
+            for i in range(merged.shape[2]):
+                merged[side, row, i] += share * (after[side, row, i] - before[side, row, i])
