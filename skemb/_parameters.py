@@ -119,7 +119,7 @@ RULES = {
     "laplace": number(0),
     "shift": POSITIVE,
     "max_contexts": one_of("auto", None) | integer(1),
-    "x_max": POSITIVE,
+    "x_max": AUTO | POSITIVE,
     "alpha": number(0),
     "use_bias": BOOLEAN,
     "char_ngram_range": NGRAM_RANGE,

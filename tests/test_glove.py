@@ -60,7 +60,9 @@ def test_the_grid_holds_each_cell_once_and_a_diagonal_shares_no_row():
 @pytest.mark.parametrize("use_bias", [True, False])
 def test_the_fitted_parts_reproduce_the_log_counts(use_bias):
     texts = topical(300)[0]
-    model = GloVe(n_components=40, epochs=400, use_bias=use_bias, random_state=0).fit(texts)
+    model = GloVe(
+        n_components=40, window=10, x_max=10, epochs=400, use_bias=use_bias, random_state=0
+    ).fit(texts)
     counter = PPMIVectorizer(window=10, window_weights="harmonic").fit(texts)
     counts, contexts = counter.cooccurrences_.toarray(), model.context_vectors_
     fitted = (model.word_vectors_.matrix - contexts) @ contexts.T
@@ -71,7 +73,7 @@ def test_the_fitted_parts_reproduce_the_log_counts(use_bias):
 
 
 def test_topics_are_learned():
-    assert topic_purity(GloVe(random_state=0).fit(topical(600)[0]).word_vectors_) > 0.9
+    assert topic_purity(GloVe(random_state=0).fit(topical(60)[0]).word_vectors_) > 0.9
 
 
 def test_threads_change_no_bit():

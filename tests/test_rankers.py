@@ -1,6 +1,7 @@
 import math
 import tracemalloc
 
+import bm25s
 import numpy as np
 import pandas as pd
 import pytest
@@ -181,3 +182,10 @@ def test_a_grid_search_fits_the_whole_collection():
         scorer(BM25Ranker().fit(documents[:3]), documents[3:])
     with pytest.raises(ValueError, match="ids to positions"):
         RankingScorer(["fox"], [["MED-10"]])
+
+
+def test_bm25_equals_bm25s_on_the_same_tokens():
+    peer = bm25s.BM25()
+    peer.index([text.split() for text in DOCUMENTS], show_progress=False)
+    expected = [peer.get_scores(query.split()) for query in QUERIES[:40]]
+    assert_allclose(BM25Ranker().fit(DOCUMENTS).transform(QUERIES[:40]), expected, rtol=1e-5)

@@ -1,9 +1,11 @@
 """Global vectors (Pennington et al. 2014)."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from skemb._docs import with_shared_docs
-from skemb._parameters import Auto, Seed, Split, StopWords
+from skemb._parameters import AUTO, RULES, Auto, Seed, Split, StopWords
 from skemb.counts.cooccurrence import count_cooccurrences
 from skemb.text.corpus import Corpus
 from skemb.text.vocabulary import Vocabulary
@@ -12,7 +14,8 @@ from skemb.trained.model import TrainedWordModel
 from skemb.vectors.word_model import learned_vectors
 from skemb.vectors.word_vectors import WordVectors
 
-_CELLS_TO_SEE = 1e8
+_PAIRS_TO_COUNT = 3e8
+_CELLS_TO_SEE = 3e7
 
 
 @with_shared_docs
@@ -25,10 +28,12 @@ class GloVe(TrainedWordModel):
     Parameters
     ----------
     n_components : int, default=100
-    window : int, default=10
-    x_max : float, default=10.0
+    window : int or "auto", default="auto"
+        "auto" is 10 from 30 million tokens on, and up to 100 for a smaller corpus.
+    x_max : float or "auto", default="auto"
     alpha : float, default=0.75
-        A cell with the count x weighs min(1, x / x_max) ** alpha. 100 suits billions of tokens.
+        A cell with the count x weighs min(1, x / x_max) ** alpha. "auto" is one for each four
+        million tokens, from 0.5 to 100.
     use_bias : bool, default=True
     learning_rate : float, default=0.05
         AdaGrad's first rate.
@@ -44,6 +49,8 @@ class GloVe(TrainedWordModel):
     ----------
     $word_attributes
     $trained_attributes
+    window_ : int
+    x_max_ : float
     word_biases_, context_biases_ : ndarray of shape (n_words,)
 
     Examples
@@ -53,14 +60,15 @@ class GloVe(TrainedWordModel):
     (3, 8)
     """
 
+    _rules: ClassVar = {**TrainedWordModel._rules, "window": AUTO | RULES["window"]}
     _fits_on_workers = True
 
     def __init__(
         self,
         *,
         n_components: int = 100,
-        window: int = 10,
-        x_max: float = 10.0,
+        window: int | Auto = "auto",
+        x_max: float | Auto = "auto",
         alpha: float = 0.75,
         use_bias: bool = True,
         learning_rate: float = 0.05,
@@ -98,10 +106,15 @@ class GloVe(TrainedWordModel):
         self._require_contexts(vocabulary, corpus)
         given, vectors = self._given_vectors(vocabulary.words)
         n_words, random, width = len(vocabulary.words), self._generator(), int(self.n_components)
-        cells = count_cooccurrences(corpus, n_words, n_words, self.window, True, self.n_jobs)
-        grid = Grid(
-            cells, float(self.x_max), float(self.alpha), int(random.integers(2**62)), self.n_jobs
+        n_tokens = int(vocabulary.counts.sum())
+        window, x_max = (
+            np.clip(_PAIRS_TO_COUNT / n_tokens, 10, 100),
+            np.clip(n_tokens / 4e6, 0.5, 100),
         )
+        self.window_ = int(window if self.window == "auto" else self.window)
+        self.x_max_ = float(x_max if self.x_max == "auto" else self.x_max)
+        cells = count_cooccurrences(corpus, n_words, n_words, self.window_, True, self.n_jobs)
+        grid = Grid(cells, self.x_max_, float(self.alpha), int(random.integers(2**62)), self.n_jobs)
         del cells
         sides = [Side.start(grid.n_rows, width, random) for _ in range(2)]
         for side in sides:

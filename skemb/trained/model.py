@@ -30,7 +30,7 @@ class TrainedWordModel(WordModel):
     }
 
     n_components: int
-    window: int
+    window: Any
     epochs: Any
     learning_rate: float
     init: WordVectors | None

@@ -13,19 +13,23 @@ import numpy as np
 from skemb._native.jit import kernel
 from skemb._native.simd import LANES, fma, load, store
 
-MAX_HOT_ROWS = 2048
-_SETTLING_SPEED = 0.25  # per unit of learning rate; found on the word-vector benchmark
+_HOT_ROWS = 4096  # for all the threads together
+_MIN_HOT_ROWS = 128
 
 
-def merge_shares(expected_steps: np.ndarray, n_workers: int) -> np.ndarray:
-    """How much of each worker's change to a row to keep.
+def hot_row_count(n_words: int, n_threads: int) -> int:
+    """More threads have shorter jobs, in which fewer rows are busy enough to be worth a merge."""
+    return min(n_words, max(_MIN_HOT_ROWS, _HOT_ROWS // n_threads)) if n_threads > 1 else 0
 
-    `expected_steps` is the row's updates between two merges, each weighed by its learning rate.
+
+def merge_shares(settling: np.ndarray, n_workers: int) -> np.ndarray:
+    """How much of each worker's change to keep, if one alone leaves e^-settling of an error.
+
     A rarely updated row keeps every change. A busy one settles in each copy alone, so the sum
     of the changes would overshoot, and their mean is right.
     """
-    settled = np.maximum(_SETTLING_SPEED * expected_steps, 1e-9)
-    return (np.expm1(-n_workers * settled) / (n_workers * np.expm1(-settled))).astype(np.float32)
+    settling = np.maximum(settling, 1e-9)
+    return (np.expm1(-n_workers * settling) / (n_workers * np.expm1(-settling))).astype(np.float32)
 
 
 class Replicas:
@@ -41,7 +45,10 @@ class Replicas:
 
     @contextmanager
     def redirect(self, row_arrays: list[np.ndarray], expected_steps: np.ndarray) -> Iterator[None]:
-        """Point the hot rows in `row_arrays` at a private copy, and merge it afterwards."""
+        """Point the hot rows in `row_arrays` at a private copy, and merge it afterwards.
+
+        `expected_steps` is each hot row's updates meanwhile, times the learning rate.
+        """
         if not self._n_hot:
             yield
             return
@@ -51,7 +58,9 @@ class Replicas:
             for rows in row_arrays:
                 _redirect(rows.ravel(), self._n_hot, first)
             yield
-            shares = merge_shares(expected_steps, self._n_threads)
+            # Two changes can at most double a step, which is stable. More need a firmer hand.
+            curvature = min(4, self._n_threads**2 / 16)
+            shares = merge_shares(curvature * expected_steps, self._n_threads)
             with self._lock:
                 for matrix, merged in zip(self._matrices, self._merged[copy], strict=True):
                     _merge(matrix, first, merged, shares)

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skemb._native.jit import kernel, read_only
 from skemb.text.corpus import Corpus
 from skemb.text.partitions import Partitions, shared, task
 from skemb.trained.epochs import EpochLoop, Progress, check_not_diverged
@@ -13,9 +12,10 @@ from skemb.trained.schedule import falling_rate
 from skemb.trained.trainer import Settings, Trainer, fill_random
 
 MAX_COPIES = 8  # quality falls beyond it
-_ROUNDS_PER_COPY = 2  # in an epoch
 _MAX_ROUND_TOKENS = 20_000_000  # for one copy
 _MIN_ROUND_TOKENS = 50_000
+_COMMON_ROWS = 4096
+_STIFF_DIRECTIONS = 8
 
 
 class Plan(NamedTuple):
@@ -46,7 +46,7 @@ def train_in_rounds(
     per_copy = n_tokens // n_copies
     n_rounds = max(
         1 + per_copy // _MAX_ROUND_TOKENS,
-        min(_ROUNDS_PER_COPY * n_copies, per_copy // _MIN_ROUND_TOKENS),
+        min(3 * n_copies, n_copies**2, per_copy // _MIN_ROUND_TOKENS),
     )
     [plan] = (
         Partitions[Plan](
@@ -108,24 +108,46 @@ def _merge(
     plan: Plan, model: np.ndarray, number: int, copies: list[tuple[np.ndarray, list[Progress]]]
 ) -> tuple[np.ndarray, Progress]:
     rate = falling_rate(plan.settings.learning_rate, number / (plan.n_epochs * plan.n_rounds))
-    n_steps = (
-        (plan.settings.window + 1)
-        * plan.counts
-        * plan.keep_probabilities
-        / (plan.n_rounds * len(copies))
-    )
-    shares, merged = merge_shares(rate * n_steps, len(copies)), model.copy()
-    for trained, _ in copies:
-        _add_change(merged, read_only(trained), read_only(model), shares)
+    kept, noise = plan.counts * plan.keep_probabilities, plan.counts**plan.settings.noise_power
+    steps = rate * (plan.settings.window + 1) * kept / (plan.n_rounds * len(copies))
+    merged = np.empty_like(model)
+    # A context row is also moved as a negative, and those steps make half of its curvature.
+    predicted = (kept / kept.sum() + noise / noise.sum()) / 2
+    for side, (own_steps, partners) in enumerate(
+        [(steps, predicted), (steps.sum() * predicted, kept)]
+    ):
+        change = np.subtract(copies[0][0][side], model[side], out=merged[side])
+        for trained, _ in copies[1:]:
+            change += trained[side]
+            change -= model[side]
+        _damp(change, own_steps, model[1 - side], partners, len(copies))
+        change += model[side]
     done = [progress for _, own in copies for progress in own]
     return merged, Progress(*(sum(progress[field] for progress in done) for field in range(3)))  # type: ignore[arg-type]
 
 
-@kernel
-def _add_change(
-    merged: np.ndarray, after: np.ndarray, before: np.ndarray, shares: np.ndarray
+def _damp(
+    change: np.ndarray,
+    steps: np.ndarray,
+    partners: np.ndarray,
+    frequencies: np.ndarray,
+    n_copies: int,
 ) -> None:
-    for side in range(2):
-        for row, share in enumerate(shares):
-            for i in range(merged.shape[2]):
-                merged[side, row, i] += share * (after[side, row, i] - before[side, row, i])
+    """Scale the summed changes down where the copies have each corrected the same error.
+
+    A row settles fastest along the main directions of the rows that it is multiplied with. One
+    factor for a whole row would either overshoot there, or slow all the other directions.
+    """
+    common, weights = partners[:_COMMON_ROWS].astype(float), frequencies[:_COMMON_ROWS]
+    variances, directions = np.linalg.eigh(common.T * (weights / weights.sum()) @ common)
+    stiff = np.ascontiguousarray(directions[:, -_STIFF_DIRECTIONS:], np.float32)
+    soft_variance = (
+        variances[:-_STIFF_DIRECTIONS].mean() if len(variances) > _STIFF_DIRECTIONS else 0
+    )
+    curvatures = np.append(variances[-_STIFF_DIRECTIONS:], soft_variance)
+    for start in range(0, len(change), _COMMON_ROWS):
+        block = change[start : start + _COMMON_ROWS]
+        shares = merge_shares(np.outer(steps[start : start + _COMMON_ROWS], curvatures), n_copies)
+        along = block @ stiff * (shares[:, :-1] - shares[:, -1:])
+        block *= shares[:, -1:]
+        block += along @ stiff.T

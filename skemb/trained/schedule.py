@@ -10,6 +10,7 @@ from skemb.text.corpus import Corpus
 
 _JOB_WORK = 3e8  # multiply-adds; some milliseconds, which keeps Ctrl-C prompt
 _JOB_TOKENS = 1 << 16
+_MIN_JOB_TOKENS = 1 << 12
 _SHUFFLED_UNITS = 1 << 16
 _GROUP_TOKENS = 512
 _FINAL_RATE = 1e-3  # relative to the first
@@ -39,6 +40,8 @@ class Schedule:
         self._n_epochs, self._learning_rate, self._random = n_epochs, learning_rate, random
         self._n_tokens = max(1, len(corpus.ids))
         job_tokens = int(np.clip(_JOB_WORK / work_per_token, 1024, _JOB_TOKENS))
+        # What threads do at the same time is unseen by each other, so its sum must stay small.
+        job_tokens = min(job_tokens, max(_MIN_JOB_TOKENS, 2 * _JOB_TOKENS // n_shares))
         self._n_jobs = n_shares * -(-self._n_tokens // (n_shares * job_tokens))
         self._offsets = _cut_long_documents(corpus, min(job_tokens, _JOB_TOKENS // 4))
         # Millions of short documents are shuffled in runs, which memory serves much faster.

@@ -10,7 +10,7 @@ from skemb._native.simd import padded_zeros, unpad
 from skemb._native.threads import thread_count
 from skemb.text.corpus import Corpus
 from skemb.trained.epochs import EpochLoop, Progress, check_not_diverged
-from skemb.trained.replicas import MAX_HOT_ROWS, Replicas
+from skemb.trained.replicas import Replicas, hot_row_count
 from skemb.trained.sampling import Sampler, draw_batch, subsample, tile_size
 from skemb.trained.schedule import Job, Schedule
 from skemb.trained.step import Batch, new_workspace, summed_loss
@@ -51,7 +51,7 @@ class Trainer:
     ) -> None:
         self._settings, self._loop, self._parts = settings, loop, parts
         self._n_threads, width = thread_count(loop.n_jobs), settings.n_components
-        self._n_hot = min(MAX_HOT_ROWS, n_words) if self._n_threads > 1 else 0
+        self._n_hot = hot_row_count(n_words, self._n_threads)
         self._has_hot_inputs = parts is None and settings.architecture != "dbow"
         n_spare = self._n_threads * self._n_hot
         n_inputs = 0 if settings.architecture == "dbow" else n_words + n_subwords

@@ -4,7 +4,18 @@ import argparse
 import importlib
 from pathlib import Path
 
-MODULES = ["word2vec", "counts", "rankers", "trained", "vectors", "defaults", "start_up"]
+MODULES = [
+    "word2vec",
+    "counts",
+    "rankers",
+    "trained",
+    "vectors",
+    "scale",
+    "contextual",
+    "sweep",
+    "defaults",
+    "start_up",
+]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path)

@@ -3,12 +3,14 @@
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.metrics import normalized_mutual_info_score
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 
 import skemb
 from tests.benchmarks import data, quality
 from tests.benchmarks.harness import THREADS, measure, print_table
 
-MODELS = ["SkipGram", "CBOW"]
+MODELS = ["SkipGram", "CBOW", "FastTextEmbedder", "GloVe", "Doc2Vec", "LSA", "PPMIVectorizer"]
 
 
 def default(name):
@@ -23,12 +25,23 @@ def documents(folder):
         clusters = KMeans(20, n_init=3, random_state=0).fit_predict(model.transform(texts))
         nmi = normalized_mutual_info_score(labels, clusters)
         rows[name] = row | {"Mean": float(np.mean([*row.values()])), "NMI": float(nmi)}
+    classifiers = {
+        "FastTextClassifier": default("FastTextClassifier"),
+        "TfIdf and LinearSVC": make_pipeline(skemb.TfIdf(), LinearSVC()),
+    }
+    for name, model in classifiers.items():
+        splits = {
+            s: [data.labelled(folder, s, split) for split in ("train", "test")]
+            for s in data.DOCUMENT_SETS
+        }
+        row = {s: 100 * model.fit(*train).score(*test) for s, (train, test) in splits.items()}
+        rows[name] = row | {"Mean": float(np.mean([*row.values()]))}
     print_table("Defaults, documents", rows)
 
 
 def words(folder):
     rows, texts = {}, data.word_benchmark(folder)
-    for name in MODELS:
+    for name in MODELS[:4]:
         vectors, cost = measure(lambda name=name: default(name).fit(texts).word_vectors_)
         rows[name] = cost | quality.word_scores(folder, vectors.words, vectors.matrix)
     print_table("Defaults, words", rows)

@@ -11,7 +11,7 @@ from pathlib import Path
 THREADS = 2
 
 
-def _status_megabytes(field):
+def status_megabytes(field):
     return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
@@ -23,10 +23,10 @@ def measure(work, repeats=1):
         gc.collect()
         ctypes.CDLL(None).malloc_trim(0)  # or freed memory would be reused unseen
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-        before, start = _status_megabytes("VmRSS"), time.perf_counter()
+        before, start = status_megabytes("VmRSS"), time.perf_counter()
         result = work()
         times.append(time.perf_counter() - start)
-        peaks.append(_status_megabytes("VmHWM") - before)
+        peaks.append(status_megabytes("VmHWM") - before)
     return result, {"Seconds": min(times), "Peak MB": round(peaks[0])}
 
 

@@ -26,7 +26,9 @@ SHAPE = {"length": 1000, "share": SHARE}
 
 def glove_skemb(folder):
     texts = documents(folder, SHAPE)
-    model = skemb.GloVe(min_count=5, epochs=15, n_jobs=THREADS).fit(texts[:100])
+    model = skemb.GloVe(
+        window=10, x_max=10, learning_rate=0.05, min_count=5, epochs=15, n_jobs=THREADS
+    ).fit(texts[:100])
     vectors, cost = measure(lambda: model.fit(texts).word_vectors_)
     return cost | quality.word_scores(folder, vectors.words, vectors.matrix)
 
