@@ -107,7 +107,7 @@ def test_a_quantised_model_is_refused_by_name():
         CLEAN.replace(" ", "  ").rstrip(),
         "\ufeff" + CLEAN[4:],
         CLEAN.replace("1.5", "+15E-1").replace("0.25", ".25" + "0" * 30).replace(" 3 ", " 3. "),
-        *(module.compress(CLEAN.encode()) for module in (gzip, bz2, lzma)),
+        *(pytest.param(m.compress(CLEAN.encode()), id=m.__name__) for m in (gzip, bz2, lzma)),
     ],
 )
 def test_files_as_people_save_them_load_as_the_clean_one(data):
@@ -159,7 +159,7 @@ def test_a_word_that_word2vec_cut_inside_a_character_loads():
         ("a 1 2\nb 1 2 c 3 4\n", "Line 2"),
         ("<!DOCTYPE html>\n<html>404</html>", "web page"),
         ("", "empty"),
-        (gzip.compress(CLEAN.encode())[:-9], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut short"),
         (b"999999999999 300\nword " + bytes(1200), "ends at offset 1,222"),
         (b"1 1\na " + struct.pack("<f", np.nan), "NaN"),
         (b"1 1\na \0\0\0\0b \0\0\0\0", "goes on at offset 10"),
@@ -290,3 +290,11 @@ def test_the_projectors_files(tmp_path):
     )
     assert (tmp_path / "v").read_text() == "1.0\t0.5\n-2.0e-07\t0.0\n"
     assert (tmp_path / "w").read_text() == "new york\nb\n"
+
+
+def test_text_keeps_the_numbers_around_each_power_of_two_and_of_ten():
+    powers = np.concatenate([2.0 ** np.arange(-149, 128), 10.0 ** np.arange(-45, 39)]).astype(
+        np.float32
+    )
+    matrix = np.array([np.nextafter(powers, 0), -powers, np.nextafter(powers, np.inf)])
+    assert_array_equal(load(saved(WordVectors(["a", "b", "c"], matrix), "glove")).matrix, matrix)

@@ -73,7 +73,10 @@ def test_the_fitted_parts_reproduce_the_log_counts(use_bias):
 
 
 def test_topics_are_learned():
-    assert topic_purity(GloVe(random_state=0).fit(topical(60)[0]).word_vectors_) > 0.9
+    # GloVe sees only non-zero cells, so the topics must meet now and then to be told apart.
+    texts, random = topical(900)[0], np.random.default_rng(0)
+    mixed = random.choice(" ".join(texts).split(), (60, 12)).tolist()
+    assert topic_purity(GloVe(random_state=0).fit(texts + mixed).word_vectors_) > 0.9
 
 
 def test_threads_change_no_bit():

@@ -1,6 +1,5 @@
 from itertools import combinations
 
-import matplotlib
 import numpy as np
 import pytest
 from matplotlib import pyplot
@@ -9,7 +8,6 @@ from numpy.testing import assert_allclose
 from skemb import CBOW, TfIdf, WordVectors, plot
 from tests.corpora import topical
 
-matplotlib.use("Agg")
 TEXTS, LABELS = topical()
 
 

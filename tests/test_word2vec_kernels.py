@@ -176,7 +176,9 @@ def test_windows_weigh_distances_as_word2vec_does_and_stay_in_their_document():
 
 def test_negatives_follow_their_weights_and_are_never_the_word_itself():
     weights = np.random.default_rng(0).integers(1, 1000, 300) ** 0.75
-    words, signs = sampling.draw_targets(np.zeros(200_000, np.int32), alias_table(weights), 5, 6, 0)
+    words, signs = sampling.draw_targets(
+        np.zeros(200_000, np.int32), alias_table(weights), 5, 6, 128, 0
+    )
     seen = np.bincount(words[:, 3], minlength=300)
     assert chisquare(seen, weights / weights.sum() * seen.sum()).pvalue > 0.001
     assert (signs[:, 0] == 1).all()

@@ -1,6 +1,7 @@
 """From documents to counts of their word or character n-grams."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from itertools import accumulate, islice
 from typing import NamedTuple
@@ -94,6 +95,13 @@ class Analyzer(NamedTuple):
     def fixed_terms(self, vocabulary: Mapping[str, int]) -> Terms:
         """The given terms in the given columns. One that is too long can never be found."""
         names, columns = list(vocabulary), list(vocabulary.values())
+        pairs = zip(names, self.tokenizer.normalize(names), strict=True)
+        if unreachable := [name for name, normalized in pairs if name != normalized]:
+            warnings.warn(
+                f"{len(unreachable):,} terms of vocabulary, such as {unreachable[0]!r}, can never "
+                "be found. Write them as they are after lowercase and strip_accents, in NFC.",
+                stacklevel=5,
+            )
         if self.kind == "word":
             sequences = [name.split(" ") for name in names]
             # A user's tokenizer may give "new york" as one token.

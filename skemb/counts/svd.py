@@ -10,7 +10,7 @@ from skemb._parameters import InputError
 from skemb.vectors.dense_rows import multiply_all
 
 _MIN_ITERATIONS, _MAX_ITERATIONS = 5, 30
-_CHEAP_WORK = 1e9  # multiply-adds; a small matrix gets more iterations, up to this
+_CHEAP_WORK = 1.5e8  # multiply-adds; a small matrix gets more iterations, up to this
 _NOISE = 1e-6  # of float32 singular values, relative to the largest
 
 
@@ -39,7 +39,7 @@ def truncated_svd(
     is_wide = matrix.shape[0] <= matrix.shape[1]
     to_short, to_long = (rows, columns) if is_wide else (columns, rows)
     width = min(-(-(n_components + max(10, n_components // 5)) // LINE) * LINE, to_short.n_rows)
-    work = width * (matrix.nnz + width * to_short.n_rows)
+    work = width * (matrix.nnz + width * (to_short.n_rows + 20 * width))
     n_iterations = int(np.clip(_CHEAP_WORK / work, _MIN_ITERATIONS, _MAX_ITERATIONS))
 
     # Only the shorter side is orthonormalised, since that takes the dense arithmetic.

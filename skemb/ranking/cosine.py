@@ -14,6 +14,7 @@ from skemb.counts.tfidf import TfIdf
 from skemb.ranking.ranker import Queries, Ranker
 from skemb.text.documents import Documents, checked_documents
 from skemb.text.estimator import TextEstimator
+from skemb.text.partitions import is_spread
 from skemb.vectors.cosine import nearest_rows, unit_rows
 from skemb.vectors.dense_rows import NO_VECTOR
 from skemb.vectors.top_k import SearchResult
@@ -84,7 +85,8 @@ class CosineRanker(Ranker):
 
     def _readable(self, X: Documents) -> Documents:
         """Other transformers may read twice, or take a table's column names for its rows."""
-        return X if isinstance(self.vectorizer_, TextEstimator) else list(checked_documents(X))
+        is_ours = isinstance(self.vectorizer_, TextEstimator)
+        return X if is_ours and not is_spread(X) else list(checked_documents(X))
 
     def _encode(self, X: Documents) -> Any:
         X = self._readable(X)

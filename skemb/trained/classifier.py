@@ -44,7 +44,7 @@ from skemb.vectors.dense_rows import NO_VECTOR, multiply_all
 from skemb.vectors.subwords import ngram_buckets, with_own_rows, word_hashes
 
 _DOCUMENTS_TO_SEE = 1e5
-_RATES = {"idf": 0.1, "uniform": 0.5}
+_RATES = {"idf": 0.05, "uniform": 0.5}
 
 
 @with_shared_docs
@@ -67,7 +67,7 @@ class FastTextClassifier(ClassifierMixin, TextEstimator):
     weighting : {"idf", "uniform"}, default="idf"
         Pool by unit-length TF-IDF weights, or by fastText's plain mean, which learns more slowly.
     learning_rate : float or "auto", default="auto"
-        The first rate, which falls linearly. "auto" is 0.1 for "idf" and 0.5 for "uniform".
+        The first rate, which falls linearly. "auto" is 0.05 for "idf" and 0.5 for "uniform".
     epochs : int or "auto", default="auto"
         "auto" makes more passes over fewer documents.
     $all_words

@@ -84,7 +84,7 @@ def _infer(
                 stops[piece] = start + min(last - epoch_start, length)
             ids, offsets = kept_tokens(corpus.ids, starts, stops, sampler.chances, 1, seed)
             words, signs = draw_targets(
-                ids, sampler.noise, sampler.negative, len(sampler.tile), seed
+                ids, sampler.noise, sampler.negative, len(sampler.tile), sampler.spacing, seed
             )
             windows = draw_windows(offsets, sampler.window, seed)
             rate = model.learning_rate * (1 - first / n_tokens)

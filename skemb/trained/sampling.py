@@ -12,7 +12,8 @@ from skemb.trained.step import Batch, Workspace
 
 # Each draw is a negative for several words this far apart: near enough for its row to stay in
 # the cache, and too far for their contexts to be alike.
-_NEGATIVE_SPACING = 128
+NEGATIVE_SPACING = 128
+UNSHARED = 1 << 30  # for Doc2Vec, whose input stays the same for a whole document
 
 
 class Sampler(NamedTuple):
@@ -21,6 +22,7 @@ class Sampler(NamedTuple):
     window: int
     negative: int
     tile: Tile  # only its length matters
+    spacing: int  # of the positions that share a drawn negative
     shortest: int  # a document with fewer kept tokens is left out
 
 
@@ -55,7 +57,7 @@ def draw_batch(
 ) -> Batch:
     windows = draw_windows(sample.offsets, sampler.window, seed)
     words, signs = draw_targets(
-        sample.ids, sampler.noise, sampler.negative, len(sampler.tile), seed
+        sample.ids, sampler.noise, sampler.negative, len(sampler.tile), sampler.spacing, seed
     )
     rate_change = (last_rate - first_rate) / max(1, len(sample.ids))
     return Batch(
@@ -108,10 +110,10 @@ def draw_windows(offsets: np.ndarray, window: int, seed: int) -> np.ndarray:
 
 @kernel
 def draw_targets(
-    words: np.ndarray, noise: np.ndarray, negative: int, size: int, seed: int
+    words: np.ndarray, noise: np.ndarray, negative: int, size: int, spacing: int, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """`Batch.words` and `Batch.signs`: each word and its negatives, in tiles of `size`."""
-    spacing, n_tiles = min(_NEGATIVE_SPACING, len(words)), negative // size + 1
+    spacing, n_tiles = min(spacing, len(words)), negative // size + 1
     draws = _draw_noise(noise, len(words) + (negative - 1) * spacing, seed + 2)
     targets = np.empty((len(words), n_tiles * size), np.int32)
     signs = np.empty((len(words), n_tiles * SCORE_LANES), np.float32)

@@ -11,7 +11,14 @@ from skemb._native.threads import thread_count
 from skemb.text.corpus import Corpus
 from skemb.trained.epochs import EpochLoop, Progress, check_not_diverged
 from skemb.trained.replicas import Replicas, hot_row_count
-from skemb.trained.sampling import Sampler, draw_batch, subsample, tile_size
+from skemb.trained.sampling import (
+    NEGATIVE_SPACING,
+    UNSHARED,
+    Sampler,
+    draw_batch,
+    subsample,
+    tile_size,
+)
 from skemb.trained.schedule import Job, Schedule
 from skemb.trained.step import Batch, new_workspace, summed_loss
 from skemb.trained.subword_windows import stretch_rows, train_subwords
@@ -27,10 +34,17 @@ class Settings(NamedTuple):
     noise_power: float
 
     def sampler(self, counts: np.ndarray, keep_probabilities: np.ndarray) -> Sampler:
-        shortest = 1 if self.architecture in ("dbow", "dm") else 2
+        has_documents = self.architecture in ("dbow", "dm")
+        spacing, shortest = (UNSHARED, 1) if has_documents else (NEGATIVE_SPACING, 2)
         noise, tile = alias_table(counts**self.noise_power), (0,) * tile_size(self.negative)
         return Sampler(
-            as_chances(keep_probabilities), noise, self.window, self.negative, tile, shortest
+            as_chances(keep_probabilities),
+            noise,
+            self.window,
+            self.negative,
+            tile,
+            spacing,
+            shortest,
         )
 
 

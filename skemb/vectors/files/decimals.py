@@ -1,7 +1,5 @@
 """Float32 numbers as decimal text, inside kernels."""
 
-import math
-
 import numpy as np
 
 from skemb._native.jit import inlined
@@ -9,6 +7,7 @@ from skemb._native.jit import inlined
 MAX_LENGTH = 16  # of a number as `write_number` gives it
 _POWERS = np.array([float(10**n) for n in range(100)])
 _MAX_DIGITS = 18
+_JUST_BELOW = 1 - 1e-14  # a margin for the rounding of a power of ten
 _ZERO, _PLUS, _MINUS, _POINT, _E = b"0+-.e"
 _LOWER_CASE = 0x20
 
@@ -66,6 +65,13 @@ def read_number(data: np.ndarray, position: int) -> tuple[float, int]:
 
 
 @inlined
+def _magnitude(size: np.float32) -> int:
+    """floor(log10(size)), from the binary exponent."""
+    estimate = ((np.float64(size).view(np.int64) >> 52) - 1023) * 1233 >> 12
+    return estimate + (size >= _times_power_of_ten(_JUST_BELOW, estimate + 1))
+
+
+@inlined
 def write_number(value: np.float32, out: np.ndarray, position: int) -> int:
     """Write few digits that still read back as the same float32. Returns the next position."""
     out[position] = _MINUS
@@ -74,12 +80,17 @@ def write_number(value: np.float32, out: np.ndarray, position: int) -> int:
     if size == 0:
         out[position], out[position + 1], out[position + 2] = _ZERO, _POINT, _ZERO
         return position + 3
-    magnitude = math.floor(math.log10(np.float64(size)))
-    for precision in range(6, 10):
-        n_decimals = precision - 1 - magnitude
-        digits = int(_times_power_of_ten(np.float64(size), n_decimals) + 0.5)
-        if np.float32(_times_power_of_ten(float(digits), -n_decimals)) == size:
-            break
+    magnitude = _magnitude(size)
+    scaled, unit = (
+        _times_power_of_ten(np.float64(size), 8 - magnitude),
+        _times_power_of_ten(1.0, magnitude - 8),
+    )
+    digits, n_decimals = int(scaled + 0.5), 8 - magnitude  # nine digits always suffice
+    for dropped, step in enumerate((10.0, 100.0, 1000.0)):
+        shorter = int(scaled / step + 0.5)
+        low, high = shorter * step * unit * _JUST_BELOW, shorter * step * unit / _JUST_BELOW
+        if (np.float32(low) == size) & (np.float32(high) == size):
+            digits, n_decimals = shorter, 7 - magnitude - dropped
     exponent = 0 if -4 <= magnitude < 5 else magnitude
     n_decimals += exponent
     while n_decimals > 1 and np.uint64(digits) % np.uint64(10) == 0:
