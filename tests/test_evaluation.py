@@ -118,6 +118,10 @@ def test_bad_files_name_the_line(tmp_path):
     for read in (read_pairs, read_questions):
         with pytest.raises(ValueError, match="Line 2"):
             read(path, "utf-8")
+    for text in ("w1,w2,score\na,b,high\nc,d,1\n", "\na,b,\nc,d,1\n"):
+        path.write_text(text)
+        with pytest.raises(ValueError, match="Line 2"):
+            read_pairs(path, "utf-8")
     path.write_bytes("é b 1".encode("cp1252"))
     with pytest.raises(ValueError, match="Pass its encoding"):
         read_pairs(path, "utf-8")

@@ -156,6 +156,7 @@ def test_a_word_that_word2vec_cut_inside_a_character_loads():
         (CLEAN.replace("0.25", "nan"), "Line 3 holds 'nan'"),
         (CLEAN.replace("0.25", "0,25"), "Line 3 holds '0,25'"),
         (CLEAN.replace("0.25", "1e39"), "Line 3 holds a number too large"),
+        (CLEAN.replace("\n", "\r"), "CR alone"),
         ("a 1 2\nb 1 2 c 3 4\n", "Line 2"),
         ("<!DOCTYPE html>\n<html>404</html>", "web page"),
         ("", "empty"),

@@ -8,7 +8,7 @@ import numpy as np
 
 from skemb._parameters import InputError, Rule, is_number, one_of
 from skemb.text.documents import Documents
-from skemb.text.estimator import TextTransformer
+from skemb.text.estimator import TextTransformer, keeps_index
 from skemb.text.partitions import is_spread
 
 
@@ -39,6 +39,7 @@ def _is_weights(value: Any) -> bool:
     )
 
 
+@keeps_index
 class ContextualEmbedder(TextTransformer):
     """`_encode` gives each document's pooled layers, as (n_documents, n_layers, n_dimensions)."""
 

@@ -58,8 +58,8 @@ def ppmi(
     options = {"context_power": context_power, "laplace": laplace, "shift": shift, "n_jobs": n_jobs}
     for name, value in options.items():
         RULES[name].check("ppmi", name, value)
-    table = sparse.csr_array(counts if sparse.issparse(counts) else np.asarray(counts, np.float32))
-    if table.ndim != 2 or not 0 <= table.data.min(initial=0) <= table.data.max(initial=0) < np.inf:
+    table = _as_csr(counts) if np.ndim(counts) == 2 else None
+    if table is None or not 0 <= table.data.min(initial=0) <= table.data.max(initial=0) < np.inf:
         raise InputError("ppmi needs a two-dimensional table of finite counts, none below 0.")
     if not table.has_canonical_format:
         table = table.tocoo().tocsr()
@@ -79,6 +79,10 @@ def ppmi(
     blocks = map_jobs(score, row_blocks(cells.offsets, 1 << 20, 1 << 16), n_jobs)
     scores = stack(blocks, n_jobs).to_csr(n_contexts)
     return scores if sparse.issparse(counts) else scores.toarray()
+
+
+def _as_csr(counts: Any) -> Any:
+    return sparse.csr_array(counts if sparse.issparse(counts) else np.asarray(counts, np.float32))
 
 
 @kernel

@@ -65,7 +65,14 @@ def read_pairs(source: Any, encoding: str) -> list[Pair]:
         )
     column = statistics.mode(scored.values())
     first_line = min(n for n in scored if scored[n] == column)
-    rows = {n: fields for n, fields in rows.items() if n >= first_line}
+    # Only one full line before the pairs can be their header. A second one is a bad pair.
+    full = [
+        n
+        for n, fields in rows.items()
+        if n < first_line and sum(map(bool, fields)) > 1 and len(fields) == len(rows[first_line])
+    ]
+    is_header = bool(full) and bool(rows[full[0]][column])
+    rows = {n: fields for n, fields in rows.items() if n >= first_line or n in full[is_header:]}
     is_numbered = column > 2 and all(
         not fields[0] or fields[0].isdigit() for fields in rows.values()
     )

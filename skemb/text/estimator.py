@@ -1,9 +1,9 @@
 """What every skemb estimator has in common."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, wraps
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_random_state
 
+from skemb._docs import Class
 from skemb._native.jit import restore_interrupt
 from skemb._parameters import RULES, Rule
 from skemb.text.documents import Documents
@@ -75,6 +76,25 @@ class TextEstimator(BaseEstimator):
             raise
 
 
+def keeps_index(cls: Class) -> Class:
+    """With pandas output, scikit-learn 1.6 keeps the index of a DataFrame but not of a Series."""
+
+    def indexed(method: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(method)
+        def call(self: Any, X: Any, *arguments: Any, **options: Any) -> Any:
+            rows = method(self, X, *arguments, **options)
+            if hasattr(rows, "iloc") and hasattr(X, "iloc"):
+                rows.index = X.index
+            return rows
+
+        return call
+
+    for name in {"transform", "fit_transform"} & set(vars(cls)):
+        setattr(cls, name, indexed(vars(cls)[name]))
+    return cls
+
+
+@keeps_index
 class TextTransformer(TransformerMixin, TextEstimator):
     """Documents in, one row per document out.
 

@@ -39,7 +39,7 @@ class FastTextEmbedder(IncrementalModel):
     n_buckets : int, default=2_000_000
         N-grams are hashed into this many buckets. Only those that training meets are stored.
     n_components : int, default=100
-    window : int, default=11
+    window : int, default=17
     learning_rate : float, default=0.03
     $sampling
     $init
@@ -65,6 +65,7 @@ class FastTextEmbedder(IncrementalModel):
     _rules: ClassVar = {**IncrementalModel._rules, "architecture": one_of("skipgram", "cbow")}
     _builds_words = True
     _noise_power = 0.5
+    _usual_subsample = 4e-4
 
     def __init__(
         self,
@@ -73,7 +74,7 @@ class FastTextEmbedder(IncrementalModel):
         char_ngram_range: tuple[int, int] = (3, 6),
         n_buckets: int = 2_000_000,
         n_components: int = 100,
-        window: int = 11,
+        window: int = 17,
         learning_rate: float = 0.03,
         negative: int = 5,
         subsample: float | Auto | None = "auto",

@@ -41,7 +41,7 @@ def documents(folder):
 
 def words(folder):
     rows, texts = {}, data.word_benchmark(folder)
-    for name in MODELS[:3]:
+    for name in MODELS[:2]:
         vectors, cost = measure(lambda name=name: default(name).fit(texts).word_vectors_)
         rows[name] = cost | quality.word_scores(folder, vectors.words, vectors.matrix)
     print_table("Defaults, words", rows)

@@ -89,7 +89,9 @@ def read_text(
 def bad_line_error(line: bytes, number: int, width: int, has_header: bool) -> VectorFileError:
     fields, found = line.split(), count_numbers(line)
     odd = [field for field in fields[1:][-width:] if not _NUMBER.fullmatch(field)]
-    if len(fields) > width and odd:
+    if b"\r" in line.strip():
+        problem = "holds rows that end in CR alone, where LF or CRLF belongs"
+    elif len(fields) > width and odd:
         value = odd[0].decode(errors="replace")
         problem = f"holds {value!r:.40} where a finite number such as -0.25 belongs"
     elif found == width:
