@@ -36,11 +36,11 @@ from skemb._native.simd import (
 MAX_INPUTS = 6
 AHEAD = 3  # positions between the prefetch of a row and its use
 _SCORE_LIMIT = 16.0
-_LOSS_SIGNIFICANDS, _LOSS_EXPONENTS = MAX_INPUTS // 2, MAX_INPUTS // 2 + 1
+_GRADIENTS, _LOSS_SIGNIFICANDS, _LOSS_EXPONENTS = range(3)
 
 
 class Workspace(NamedTuple):
-    scratch: np.ndarray  # a row of gradients for each two inputs, and then the running loss
+    scratch: np.ndarray  # a row with the gradients of each input, and two with the running loss
     means: np.ndarray  # four spare input rows
     documents: np.ndarray  # Doc2Vec's vectors; empty for the other models
     owners: np.ndarray  # the document of each position
@@ -63,7 +63,7 @@ class Batch(NamedTuple):
 def new_workspace(
     n_components: int, documents: np.ndarray, owners: np.ndarray, learns: bool = True
 ) -> Workspace:
-    scratch = padded_zeros(_LOSS_EXPONENTS + 1, 2 * SCORE_LANES)
+    scratch = padded_zeros(3, MAX_INPUTS * SCORE_LANES)
     scratch[_LOSS_SIGNIFICANDS] = 1
     return Workspace(scratch, padded_zeros(4, n_components), documents, owners, learns)
 
@@ -92,7 +92,7 @@ def _find_gradients(
     signs: Vector,
     rate: np.float32,
     scratch: np.ndarray,
-    slot: int,
+    first_input: int,
 ) -> None:
     """Score two input rows against a tile of targets each, and note how far each pair must move."""
     first = second = zeros(targets[0])
@@ -100,7 +100,12 @@ def _find_gradients(
         first = fma(load(matrix, rows[0], column), load(contexts, targets[0], column), first)
         second = fma(load(matrix, rows[1], column), load(contexts, targets[1], column), second)
     odds_against = _exp_minus(lane_sums(first, second) * signs)
-    store(scratch, slot, 0, signs * rate * odds_against / (odds_against + 1.0))
+    store(
+        scratch,
+        _GRADIENTS,
+        first_input * SCORE_LANES,
+        signs * rate * odds_against / (odds_against + 1.0),
+    )
     # The loss is a sum of logarithms: multiply their arguments, and keep the exponent apart.
     product = load_score_pair(scratch, _LOSS_SIGNIFICANDS, 0) * fma(
         odds_against, signs * signs, 1.0
@@ -125,7 +130,7 @@ def _descend(
     for column in range(0, contexts.shape[1], LANES):
         predicted, changes = load(contexts, targets, column), zeros(targets)
         for i in range(first, last):
-            gradients = tile_at(scratch, 0, i * SCORE_LANES, targets)
+            gradients = tile_at(scratch, _GRADIENTS, i * SCORE_LANES, targets)
             vector = load(matrix, rows[i], column)
             changes = fma(gradients, vector, changes)
             store(matrix, rows[i], column, weighted_sum(gradients, predicted, vector))
@@ -165,7 +170,7 @@ def step_together(
                 both_signs,
                 rate,
                 batch.workspace.scratch,
-                i >> 1,
+                i,
             )
         upcoming = _targets_at(batch, t + AHEAD, part)
         _descend(

@@ -22,7 +22,7 @@ from skemb.vectors.files.table import (
 
 _MAX_LINE_BYTES = 32 * MAX_WIDTH
 _SHORTEST_CUT_WORD = 48  # bytes; word2vec's own limit is higher
-_NEWLINE = 0x0A
+_NEWLINE, _RETURN = b"\n\r"
 _FLOAT32_MAX = float(np.finfo(np.float32).max) * (1 + 2**-25)
 _NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _NOT_FINITE = re.compile(rb"[-+]?(nan|inf|infinity)", re.IGNORECASE)
@@ -141,20 +141,22 @@ def _parse_lines(
     while line < len(data):
         word = _skip_blanks(data, line)
         word_end = _field_end(data, word)
-        position, n_numbers, is_finite = _skip_blanks(data, word_end), 0, True
+        position, n_numbers, is_sound = _skip_blanks(data, word_end), 0, True
         while data[np.uint64(position)] != _NEWLINE:
             value, end = read_number(data, position)
             if end < 0:
                 word_end = end = _field_end(data, position)
-                is_finite &= n_numbers < rows.shape[1]  # or two rows have run together
+                is_sound &= n_numbers < rows.shape[1]  # or two rows have run together
                 n_numbers = 0
             else:
                 rows[np.uint64(n_rows), np.uint64(min(n_numbers, rows.shape[1] - 1))] = value
-                is_finite &= abs(value) <= _FLOAT32_MAX
+                is_sound &= abs(value) <= _FLOAT32_MAX
                 n_numbers += 1
             position = _skip_blanks(data, end)
+        for i in range(word, word_end):
+            is_sound &= data[i] != _RETURN  # or a file with CR alone would pass as one long word
         if word < word_end:
-            if n_numbers != rows.shape[1] or not is_finite:
+            if n_numbers != rows.shape[1] or not is_sound:
                 break
             for i in range(word, word_end):
                 words[n_word_bytes + i - word] = data[i]
