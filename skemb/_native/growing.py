@@ -14,10 +14,11 @@ MEMORY_BYTES = 1 << 27
 class GrowingArray:
     """The file has no name, so it goes when the array does, however the process ends."""
 
+    _file: IO[bytes] | None = None
+    size = 0
+
     def __init__(self, dtype: Any) -> None:
         self._items = np.empty(0, dtype)
-        self._file: IO[bytes] | None = None
-        self.size = 0
 
     def append(self, items: np.ndarray) -> None:
         """The first items are taken over, without a copy."""

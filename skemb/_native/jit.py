@@ -88,5 +88,5 @@ def restore_interrupt(error: BaseException) -> None:
 def read_only(array: np.ndarray) -> np.ndarray:
     """A view that cannot be written to."""
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(False)  # type: ignore[call-arg]  # a keyword takes twice as long
     return view

@@ -1,6 +1,5 @@
 """Sparse matrices as bare arrays, and building them one sorted row at a time."""
 
-import copy
 import math
 from collections.abc import Iterator
 from functools import lru_cache
@@ -32,16 +31,30 @@ class Rows(NamedTuple):
     def n_rows(self) -> int:
         return len(self.offsets) - 1
 
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.offsets[1:] - self.offsets[:-1]
+
     def part(self, rows: slice) -> "Rows":
+        if rows.stop - rows.start == len(self.offsets) - 1:
+            return self
         offsets = self.offsets[rows.start : rows.stop + 1]
         entries = slice(offsets[0], offsets[-1])
         return Rows(self.values[entries], self.columns[entries], offsets - offsets[0])
 
+    def for_kernel(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Read-only, so that one compiled form serves, and plain, which numba types faster."""
+        return read_only(self.values), read_only(self.columns), read_only(self.offsets)
+
     def to_csr(self, n_columns: int) -> Any:
         index_type = np.int32 if len(self.values) < 2**31 else np.int64
-        matrix = copy.copy(_blank_csr(csr_type(), self.n_rows, n_columns))
-        matrix.data, matrix.indptr = self.values, self.offsets.astype(index_type)
-        matrix.indices = self.columns.astype(index_type, copy=False)
+        matrix = object.__new__(kind := csr_type())
+        vars(matrix).update(
+            _csr_attributes(kind, len(self.offsets) - 1, n_columns),
+            data=self.values,
+            indices=self.columns.astype(index_type, copy=False),
+            indptr=self.offsets.astype(index_type),
+        )
         return matrix
 
     def renumbered(self, new_columns: np.ndarray) -> "Rows":
@@ -52,11 +65,9 @@ class Rows(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def _blank_csr(kind: Any, n_rows: int, n_columns: int) -> Any:
-    """To be copied and filled: scipy's constructor takes longer than a short document does."""
-    matrix = kind((n_rows, n_columns), dtype=np.float32)
-    matrix.indptr = None
-    return matrix
+def _csr_attributes(kind: Any, n_rows: int, n_columns: int) -> dict[str, Any]:
+    """Of a blank matrix: scipy's constructor takes longer than a short document does."""
+    return vars(kind((n_rows, n_columns), dtype=np.float32)) | {"indptr": None}
 
 
 def csr_type() -> Any:
@@ -64,17 +75,17 @@ def csr_type() -> Any:
     return sparse.csr_array if wants_array else sparse.csr_matrix
 
 
-def row_blocks(offsets: np.ndarray, n_entries: int, n_rows: int) -> Iterator[slice]:
+def row_blocks(offsets: np.ndarray, n_entries: int, n_rows: int) -> list[slice]:
     """At least one run of rows, each with about `n_entries` entries and at most `n_rows` rows."""
-    first, total = 0, len(offsets) - 1
-    while offsets[-1] - offsets[first] > n_entries or total - first > n_rows:
-        last = int(np.searchsorted(offsets, offsets[first] + n_entries))
-        last = min(last, first + n_rows)
+    blocks, first, total = [], 0, len(offsets) - 1
+    while offsets.item(total) - offsets.item(first) > n_entries or total - first > n_rows:
+        last = min(int(offsets.searchsorted(offsets[first] + n_entries)), first + n_rows)
         if last == total:
             break
-        yield slice(first, last)
+        blocks.append(slice(first, last))
         first = last
-    yield slice(first, total)
+    blocks.append(slice(first, total))
+    return blocks
 
 
 def drained(blocks: list[Rows]) -> Iterator[Rows]:
@@ -96,7 +107,8 @@ def stack(blocks: list[Rows], n_jobs: int | None) -> Rows:
         entries = slice(starts[job[0]], starts[job[0] + 1])
         values[entries], columns[entries] = job[1].values, job[1].columns
 
-    run_jobs(copy_block, enumerate(drained(blocks)), n_jobs)
+    # From the last, since the allocator gives memory back only from its end.
+    run_jobs(copy_block, ((i, blocks.pop()) for i in reversed(range(len(blocks)))), n_jobs)
     return Rows(values, columns, np.concatenate([[0], *ends]))
 
 
@@ -189,7 +201,7 @@ def _multiply_sparse(
 def transposed(rows: Rows, n_columns: int, n_jobs: int | None) -> Rows:
     """With sorted rows. Each thread takes a run of rows, and has its own place in each column."""
     n_parts = min(thread_count(n_jobs), 1 + len(rows.values) // max(1 << 18, 4 * n_columns))
-    parts = list(row_blocks(rows.offsets, len(rows.values) // n_parts + 1, rows.n_rows))
+    parts = row_blocks(rows.offsets, len(rows.values) // n_parts + 1, rows.n_rows)
     rows, cursors = Rows(*map(read_only, rows)), np.zeros((len(parts), n_columns), np.int64)
     run_jobs(
         lambda i: count_values(rows.part(parts[i]).columns, cursors[i]), range(len(parts)), n_jobs

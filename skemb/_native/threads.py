@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
@@ -33,22 +33,33 @@ def run_jobs(
     `jobs` and `collect` run in the calling thread, and only a few jobs are read ahead. On an
     error or Ctrl-C the jobs in progress finish, and no thread outlives the call.
     """
-    pending: Iterator[Job] = iter(jobs)
-    head = list(islice(pending, 2))
-    n_threads = thread_count(n_jobs) if len(head) > 1 else 1
-    if n_threads == 1:
-        try:
-            for job in chain(head, pending):
-                collect(work(job))
-        except SystemError as error:
-            restore_interrupt(error)
-            raise
-        return
-    name = f"skemb-{id(head)}-"
+    if n_jobs is not None:
+        pending = iter(jobs)
+        jobs = head = list(islice(pending, 2))
+        if len(head) > 1:
+            jobs = chain(head, pending)
+            if (n_threads := thread_count(n_jobs)) > 1:
+                _run_in_pool(work, jobs, n_threads, collect)
+                return
+    try:
+        for job in jobs:
+            collect(work(job))
+    except SystemError as error:
+        restore_interrupt(error)
+        raise
+
+
+def _run_in_pool(
+    work: Callable[[Job], Result],
+    jobs: Iterable[Job],
+    n_threads: int,
+    collect: Callable[[Result], object],
+) -> None:
+    name = f"skemb-{id(jobs)}-"
     pool = ThreadPoolExecutor(n_threads, thread_name_prefix=name)
     running: deque[Future[Result]] = deque()
     try:
-        for job in chain(head, pending):
+        for job in jobs:
             running.append(pool.submit(work, job))
             if len(running) > 3 * n_threads:
                 collect(running.popleft().result())

@@ -31,6 +31,7 @@ from skemb.text.vocabulary import (
     commonest_words,
     count_words,
     keep_words,
+    positions,
     require_tokens,
     resolve_min_count,
 )
@@ -196,7 +197,7 @@ class ELMo(ContextualEmbedder):
         kept = commonest_words(
             vocabulary, resolve_min_count(self.min_count, vocabulary), self.max_features
         )
-        self.vocabulary_ = {vocabulary.words[i]: row for row, i in enumerate(kept.tolist())}
+        self.vocabulary_ = positions([vocabulary.words[i] for i in kept.tolist()])
         automatic, random = min(20, math.ceil(_TOKENS_TO_SEE / len(corpus.ids))), self._generator()
         self.n_epochs_ = automatic if self.epochs == "auto" else int(self.epochs)
         self.weights_ = random_weights(self.options_, len(kept) + 1, random)

@@ -13,9 +13,10 @@ from skemb._native.threads import run_jobs
 from skemb.counts.terms import Terms
 from skemb.text.corpus import Corpus, CorpusWriter
 from skemb.text.documents import Documents, checked_documents, whole_text
+from skemb.text.lexicon import Lexicon
 from skemb.text.term_weights import count_terms
 from skemb.text.tokenizer import RARE, Tokenizer
-from skemb.text.vocabulary import alphabetical_order, require_tokens
+from skemb.text.vocabulary import alphabetical_order, positions, require_tokens
 
 _WHITESPACE_RUN = re.compile(r"\s\s+")
 _BLOCK_TERMS = 1 << 17
@@ -57,12 +58,19 @@ class Analyzer(NamedTuple):
             require_tokens(reading.documents.n_documents, len(reading.documents.ids))
         return Terms.discover(symbols, reading.symbols, self.longest, self.joiner, n_jobs), reading
 
-    def read(self, X: Documents, terms: Terms, n_jobs: int | None) -> Reading:
+    def lexicon(self, terms: Terms) -> Lexicon | None:
         """Unknown symbols stay in their place as 0, so that no n-gram bridges them."""
-        if self.kind == "word":
-            return Reading(self.tokenizer.encode_known(X, terms.symbol_ids, n_jobs, unknown=0))
+        if self.kind != "word":
+            return None
+        return Lexicon(self.tokenizer, positions(terms.symbols), unknown=0)
+
+    def read(
+        self, X: Documents, terms: Terms, lexicon: Lexicon | None, n_jobs: int | None
+    ) -> Reading:
+        if lexicon is not None:
+            return Reading(lexicon.encode(X, n_jobs))
         reading = self._read_characters(X, n_jobs)
-        np.take(terms.character_ids, reading.symbols.ids, out=reading.symbols.ids, mode="clip")
+        terms.character_ids.take(reading.symbols.ids, out=reading.symbols.ids, mode="clip")
         return reading
 
     def count_blocks(
@@ -113,7 +121,7 @@ class Analyzer(NamedTuple):
         else:
             sequences = [list(name) for name in names]
         symbols = sorted({"", *(symbol for sequence in sequences for symbol in sequence)})
-        ids = {symbol: i for i, symbol in enumerate(symbols)}
+        ids = positions(symbols)
         corpus = Corpus(
             np.array([ids[symbol] for sequence in sequences for symbol in sequence], np.int32),
             np.cumsum([0, *map(len, sequences)]),

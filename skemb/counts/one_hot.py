@@ -1,5 +1,6 @@
 """The simplest word vectors: one dimension for each word."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -60,6 +61,7 @@ class OneHotWords(WordModel):
         self.stop_words = stop_words
         self.n_jobs = n_jobs
 
+    @cached_property
     def _pooling(self) -> Pooling:
         return Pooling(tf="binary", weighting="uniform", center=False, norm=None)
 
@@ -69,9 +71,10 @@ class OneHotWords(WordModel):
         )
 
     def _transform(self, encoded: Embedded) -> Any:
-        counts = count_all_terms(encoded.corpus, len(self.word_vectors_), self.n_jobs)
-        ones = np.ones(len(counts.values), np.float32)
-        return counts._replace(values=ones).to_csr(len(self.word_vectors_))
+        corpus, identity, _ = encoded
+        counts = count_all_terms(corpus, identity.shape[0], self.n_jobs)
+        counts.values.fill(1)
+        return counts.to_csr(identity.shape[0])
 
     def _feature_names(self) -> Any:
         return self.word_vectors_.words

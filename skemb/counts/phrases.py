@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from itertools import pairwise, repeat
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -12,63 +12,45 @@ from skemb._native.key_table import key_table, look_up
 from skemb._native.threads import run_jobs
 from skemb._parameters import AUTO, Auto, Rule, Split, StopWords, integer, is_number, one_of
 from skemb.counts.terms import count_keys, extended_keys
+from skemb.text import utf8
 from skemb.text.corpus import Corpus, CorpusWriter
 from skemb.text.documents import Documents
 from skemb.text.estimator import TextTransformer
-from skemb.text.vocabulary import commonest_words, count_words
+from skemb.text.vocabulary import commonest_words, count_words, positions
 
 _THRESHOLDS = {"npmi": 0.5, "count": 100.0}
 _USUAL_MIN_COUNT = 5
 
-Pairs = list[tuple[str, str]]
 
+class _Joiner:
+    """Joins the pairs of one pass. `words` lists the first and the second word of each."""
 
-class _Joiner(NamedTuple):
-    """One pass's pairs, ready for lookups."""
-
-    symbols: dict[str, int]  # from 1 on
-    table: np.ndarray
-    phrases: list[str]
-
-    @classmethod
-    def of(cls, pairs: Pairs, delimiter: str) -> "_Joiner":
-        symbols: dict[str, int] = {}
-        ids = np.array(
-            [symbols.setdefault(word, len(symbols) + 1) for pair in pairs for word in pair],
-            np.int64,
-        )
-        return cls(symbols, key_table(ids[::2] << 32 | ids[1::2], 1), [*map(delimiter.join, pairs)])
+    def __init__(self, words: list[str], delimiter: str) -> None:
+        self._symbols = positions(["", *dict.fromkeys(words)])
+        ids = np.array([*map(self._symbols.__getitem__, words)], np.int64)
+        self._table = key_table(ids[::2] << 32 | ids[1::2], 1)
+        self.phrases = [*map(delimiter.join, zip(words[::2], words[1::2], strict=True))]
 
     def join(
         self, words: list[str], corpus: Corpus, n_jobs: int | None
     ) -> tuple[list[str], Corpus]:
-        symbols = np.fromiter(map(self.symbols.get, words, repeat(0)), np.int32, len(words))
-        writer = CorpusWriter()
+        """Appends to `words` the phrases that occur, even those that are among them already."""
+        symbols = np.fromiter(map(self._symbols.get, words, repeat(0)), np.int32, len(words))
+        writer, new_ids = CorpusWriter(), dict[int, int]()
 
-        def join_block(part: Corpus) -> Corpus:
-            own = symbols[part.ids]
-            found = look_up(self.table, extended_keys(own, own, part.offsets, 2))
-            return Corpus(*_join_found(*part, found, len(words)))
+        def collect(block: tuple[np.ndarray, np.ndarray, np.ndarray]) -> None:
+            ids, offsets, places = block
+            if len(places):
+                pairs = ids[places].tolist()
+                ids[places] = [new_ids.setdefault(i, len(words) + len(new_ids)) for i in pairs]
+            writer.append(Corpus(ids, offsets))
 
-        run_jobs(
-            join_block,
-            corpus.parts(),
-            n_jobs,
-            writer.append,
-        )
-        joined = writer.finish()
-        # Only the phrases that occur become words, so that one short text stays cheap.
-        used = np.flatnonzero(joined.word_counts(len(words) + len(self.phrases))[len(words) :])
-        index = dict(zip(words, range(len(words)), strict=True))
-        new_ids = np.arange(len(words) + len(self.phrases), dtype=np.int32)
-        new_ids[len(words) + used] = [
-            index.setdefault(self.phrases[i], len(index)) for i in used.tolist()
-        ]
-        return list(index), joined.renumbered(new_ids)
+        run_jobs(lambda part: _join(*part, symbols, self._table), corpus.parts(), n_jobs, collect)
+        return words + [self.phrases[i] for i in new_ids], writer.finish()
 
 
 @with_shared_docs
-class Phrases(TextTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class Phrases(TextTransformer, auto_wrap_output_keys=None):
     """Learn pairs such as "new york", and give token lists in which they are joined.
 
     Put it before any other skemb estimator in a pipeline. Pairs are joined from left to right.
@@ -137,24 +119,29 @@ class Phrases(TextTransformer, auto_wrap_output_keys=None):  # type: ignore[call
 
     @cached_property
     def _joiners(self) -> list[_Joiner]:
-        return [_Joiner.of(pairs, self.delimiter) for pairs in self.pairs_]
+        return [_Joiner(utf8.unpack(words), self.delimiter) for words, _ in self.passes_]
+
+    @cached_property
+    def phrases_(self) -> dict[str, float]:
+        self._require_fit()
+        scores = dict[str, float]()
+        for joiner, (_, own) in zip(self._joiners, self.passes_, strict=True):
+            scores.update(zip(joiner.phrases, own.tolist(), strict=True))
+        return dict(sorted(scores.items(), key=lambda item: (-item[1], item[0])))
 
     def _fit(self, X: Documents) -> tuple[list[str], Corpus]:
         vocabulary, corpus = count_words(X, self._tokenizer(), self.n_jobs)
         if self.min_count != "auto":
             commonest_words(vocabulary, self.min_count, 1)  # raises if no word is that common
-        words, scores = vocabulary.words, dict[str, float]()
-        self.pairs_: list[Pairs] = []
-        for _ in range(self.n_passes):
-            scored = self._score_pairs(words, corpus)
-            if not scored:
+        words = vocabulary.words
+        self.passes_: list[tuple[bytes, np.ndarray]] = []  # the pairs' packed words, and scores
+        while len(self.passes_) < self.n_passes:
+            words, corpus = _merge_repeats(words, corpus) if self.passes_ else (words, corpus)
+            if not (scored := sorted(self._score_pairs(words, corpus).items())):
                 break
-            self.pairs_.append(sorted(scored))
-            scores |= {self.delimiter.join(pair): scored[pair] for pair in self.pairs_[-1]}
-            words, corpus = _Joiner.of(self.pairs_[-1], self.delimiter).join(
-                words, corpus, self.n_jobs
-            )
-        self.phrases_ = dict(sorted(scores.items(), key=lambda item: (-item[1], item[0])))
+            paired = [word for pair, _ in scored for word in pair]
+            self.passes_.append((utf8.pack(paired), np.array([score for _, score in scored])))
+            words, corpus = _Joiner(paired, self.delimiter).join(words, corpus, self.n_jobs)
         return words, corpus
 
     def _score_pairs(self, words: list[str], corpus: Corpus) -> dict[tuple[str, str], float]:
@@ -198,17 +185,27 @@ class Phrases(TextTransformer, auto_wrap_output_keys=None):  # type: ignore[call
         return ["tokens"]
 
 
+def _merge_repeats(words: list[str], corpus: Corpus) -> tuple[list[str], Corpus]:
+    """A joined phrase may be spelled like a word of the text."""
+    index = positions([*dict.fromkeys(words)])
+    return [*index], corpus.renumbered(np.array([*map(index.__getitem__, words)], np.int32))
+
+
 @kernel
-def _join_found(
-    ids: np.ndarray, offsets: np.ndarray, found: np.ndarray, n_words: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """`found` numbers from 1 the pair that starts at each position. Phrases follow the words."""
+def _join(
+    ids: np.ndarray, offsets: np.ndarray, symbols: np.ndarray, table: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A corpus with a pair's number in place of its two words, and the places of those."""
     joined, new_offsets = np.empty(len(ids), np.int32), np.empty(len(offsets), np.int64)
-    new_offsets[0] = size = position = 0
+    for position in range(len(ids)):
+        joined[position] = symbols[ids[position]]
+    found = look_up(table, extended_keys(joined, joined, offsets, np.int64(2)))
+    places = np.empty(len(ids), np.int64)
+    new_offsets[0] = size = position = n_pairs = 0
     for document in range(1, len(offsets)):
         while position < offsets[document]:
-            joined[size] = n_words + found[position] - 1 if found[position] else ids[position]
-            position += 1 + (found[position] > 0)
-            size += 1
+            is_pair = found[position] > 0
+            joined[size], places[n_pairs] = found[position] - 1 if is_pair else ids[position], size
+            position, size, n_pairs = position + 1 + is_pair, size + 1, n_pairs + is_pair
         new_offsets[document] = size
-    return joined[:size], new_offsets
+    return joined[:size], new_offsets, places[:n_pairs]

@@ -1,6 +1,7 @@
 """Words as the company that they keep: positive pointwise mutual information."""
 
 import math
+from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -192,8 +193,9 @@ class PPMIVectorizer(WordModel):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    @cached_property
     def _pooling(self) -> Pooling:
-        return super()._pooling()._replace(center=self.n_components is not None)
+        return Pooling("log", "uniform", center=self.n_components is not None, norm="l2")
 
     def _embed_words(self, vocabulary: Vocabulary, corpus: Corpus) -> WordVectors:
         self._require_contexts(vocabulary, corpus)

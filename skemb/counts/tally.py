@@ -61,4 +61,4 @@ def add_counts(frequencies: np.ndarray, counts: Rows) -> None:
 def _add_counts(frequencies: np.ndarray, counts: np.ndarray, columns: np.ndarray) -> None:
     for entry in range(len(counts)):
         frequencies[np.uint32(columns[entry]), 0] += 1
-        frequencies[np.uint32(columns[entry]), 1] += counts[entry]
+        frequencies[np.uint32(columns[entry]), 1] += np.int64(counts[entry])

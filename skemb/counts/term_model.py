@@ -14,8 +14,9 @@ from skemb.counts.tally import Tally, add_counts
 from skemb.counts.terms import Terms
 from skemb.text.documents import Documents
 from skemb.text.estimator import TextTransformer
+from skemb.text.lexicon import Lexicon
 from skemb.text.term_weights import inverse_document_frequencies, weigh
-from skemb.text.vocabulary import require_documents
+from skemb.text.vocabulary import positions, require_documents
 
 
 class TermModel(TextTransformer):
@@ -37,17 +38,22 @@ class TermModel(TextTransformer):
         self._require_fit()
         if self.vocabulary is not None:
             return self._fixed_columns()
-        return dict(zip(self._terms.names().tolist(), range(len(self.idf_)), strict=True))
+        return positions(self._terms.names().tolist())
 
     @cached_property
     def _terms(self) -> Terms:
         return Terms(*self.terms_)
+
+    @cached_property
+    def _lexicon(self) -> Lexicon | None:
+        return self._analyzer.lexicon(self._terms)
 
     def _term_names(self) -> np.ndarray:
         if self.vocabulary is None:
             return self._terms.names()
         return np.array(sorted(self.vocabulary_, key=self.vocabulary_.__getitem__), object)
 
+    @cached_property
     def _analyzer(self) -> Analyzer:
         return Analyzer(self._tokenizer(), self.analyzer, *map(int, self.ngram_range))
 
@@ -67,7 +73,7 @@ class TermModel(TextTransformer):
 
     def _tally(self, X: Documents, blocks: list[Rows] | None, is_batch: bool = False) -> Tally:
         """Count the terms of `X`, and append its rows of counts to `blocks`, if given."""
-        analyzer = self._analyzer()
+        analyzer = self._analyzer
         if self.analyzer == "char" and self.stop_words is not None:
             raise InputError(
                 "analyzer='char' sees no words to drop. Use 'char_wb', or stop_words=None."
@@ -82,7 +88,7 @@ class TermModel(TextTransformer):
             n_columns = terms.n_columns
         else:
             terms, n_columns = analyzer.fixed_terms(self._fixed_columns()), len(self.vocabulary)
-            reading = analyzer.read(X, terms, self.n_jobs)
+            reading = analyzer.read(X, terms, analyzer.lexicon(terms), self.n_jobs)
             if not is_batch:
                 require_documents(reading.documents.n_documents)
         frequencies = np.zeros((n_columns, 2), np.int64)
@@ -115,8 +121,8 @@ class TermModel(TextTransformer):
         return self._fit_tally(self._tally(X, blocks), blocks)
 
     def _encode(self, X: Documents) -> list[Rows]:
-        analyzer, blocks = self._analyzer(), list[Rows]()
-        reading = analyzer.read(X, self._terms, self.n_jobs)
+        analyzer, blocks = self._analyzer, list[Rows]()
+        reading = analyzer.read(X, self._terms, self._lexicon, self.n_jobs)
         analyzer.count_blocks(reading, self._terms, len(self.idf_), self.n_jobs, blocks.append)
         return blocks
 

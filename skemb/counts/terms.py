@@ -11,6 +11,7 @@ from skemb._native.jit import kernel
 from skemb._native.key_table import key_table, look_up
 from skemb._native.threads import run_jobs
 from skemb.text.corpus import Corpus
+from skemb.text.vocabulary import positions
 
 _SYMBOL = 0xFFFFFFFF
 _SORTED_AT_ONCE = 1 << 20
@@ -48,10 +49,6 @@ class Terms:
 
     def __reduce__(self) -> tuple[type, tuple]:
         return Terms, self.state()
-
-    @cached_property
-    def symbol_ids(self) -> dict[str, int]:
-        return dict(zip(self.symbols, range(len(self.symbols)), strict=True))
 
     @cached_property
     def character_ids(self) -> np.ndarray:
@@ -95,7 +92,7 @@ class Terms:
     def union(cls, parts: Sequence["Terms"]) -> tuple["Terms", list[np.ndarray]]:
         """All the sequences of the parts, and for each part the new place of each column."""
         symbols = [*dict.fromkeys(sorted(symbol for part in parts for symbol in part.symbols))]
-        ids = {symbol: i for i, symbol in enumerate(symbols)}
+        ids = positions(symbols)
         new_nodes = [np.array([ids[symbol] for symbol in part.symbols]) for part in parts]
         keys = none = np.empty(0, np.int64)
         for level in zip_longest(*(part._levels() for part in parts), fillvalue=(None, none, none)):

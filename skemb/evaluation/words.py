@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 from skemb._parameters import NONE, InputError, integer, one_of
 from skemb.evaluation.files import Pair, Questions, read_pairs, read_questions
 from skemb.text.tokenizer import Tokenizer
+from skemb.text.vocabulary import first_positions
 from skemb.vectors.analogies import best_answers
 from skemb.vectors.word_vectors import WordVectors
 
@@ -55,7 +56,7 @@ class Matcher:
     def __init__(self, vectors: WordVectors, ignore_case: bool, n_words: int | None = None) -> None:
         self._vectors, self.normalize = vectors, Tokenizer(lowercase=ignore_case).normalize
         self.words = self.normalize(vectors.words[:n_words])
-        self.rows = dict(zip(reversed(self.words), reversed(range(len(self.words))), strict=True))
+        self.rows = first_positions(self.words)
 
     def known_as(self, word: str) -> str | None:
         """The spelling under which the word has a vector, be it built from subwords."""

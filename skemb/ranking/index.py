@@ -64,7 +64,9 @@ class InvertedIndex:
         _fill_tiles(rows, common, tiles, peaks)
         padded_sizes = padded_zeros(n_tiles if len(sizes) else 0, _TILE)
         padded_sizes.ravel()[: len(sizes)] = sizes
-        self._arrays = _Arrays(rows, common_rows, tiles, peaks, padded_sizes, self.n_documents)
+        # numba types a plain tuple far faster than a named one.
+        self._arrays = *rows, common_rows, tiles, peaks, padded_sizes, self.n_documents
+        self._largest_group = min(_MAX_GROUP, max(1, _GROUP_SCORES // self.n_documents))
         self._spare_scores: list[np.ndarray] = []
 
     def scores(self, queries: Rows, sizes: np.ndarray, n_jobs: int | None) -> np.ndarray:
@@ -85,20 +87,17 @@ class InvertedIndex:
         out: np.ndarray,
         n_jobs: int | None,
     ) -> None:
-        n_tiles = self._arrays.peaks.shape[1]
-        largest_group = min(_MAX_GROUP, max(1, _GROUP_SCORES // self.n_documents))
-        # Short queries read few tiles, and gain more from keeping their scores in the cache.
-        group = min(largest_group, max(1, len(queries.values) // max(1, queries.n_rows) // 4))
+        largest_group = self._largest_group
 
         def work(rows: slice) -> None:
             # The kernel leaves its scores at zero, so their memory need not be cleared again.
             try:
                 scores = self._spare_scores.pop()
             except IndexError:
-                scores = padded_zeros(largest_group, n_tiles * _TILE)
-            part = Rows(*map(read_only, queries.part(rows)))
+                scores = padded_zeros(largest_group, -(-self.n_documents // _TILE) * _TILE)
+            part = queries.part(rows).for_kernel()
             _score_queries(
-                self._arrays, part, read_only(sizes[rows]), scores[:group], heaps[rows], out[rows]
+                self._arrays, part, read_only(sizes[rows]), scores, heaps[rows], out[rows]
             )
             self._spare_scores.append(scores)
 
@@ -116,25 +115,26 @@ def _fill_tiles(postings: Rows, common: np.ndarray, tiles: np.ndarray, peaks: np
 
 @kernel
 def _score_queries(
-    index: _Arrays,
-    queries: Rows,
+    arrays: tuple,
+    query_arrays: tuple,
     sizes: np.ndarray,
     scores: np.ndarray,
     heaps: np.ndarray,
     out: np.ndarray,
 ) -> None:
     """Fill either the heaps or `out`, whichever has columns."""
-    index, queries, scores, heaps = borrowed((index, queries, scores, heaps))
-    n_common, n_tiles = index.peaks.shape
+    arrays, query_arrays, scores, heaps = borrowed((arrays, query_arrays, scores, heaps))
+    index, queries = _Arrays(Rows(*arrays[:3]), *arrays[3:]), Rows(*query_arrays)
+    (n_common, n_tiles), n_terms = index.peaks.shape, len(queries.values)
+    # Short queries read few tiles, and gain more from keeping their scores in the cache.
+    scores = scores[: max(1, n_terms // max(1, len(heaps)) // 4)]
     common = Rows(
-        np.empty(len(queries.values), np.float32),
-        np.empty(len(queries.values), np.int32),
+        np.empty(n_terms, np.float32),
+        np.empty(n_terms, np.int32),
         np.empty(len(scores) + 1, np.int64),
     )
-    bounds, touched = (
-        np.empty((len(scores), n_tiles), np.float32),
-        np.empty((len(scores), n_tiles), np.bool_),
-    )
+    bounds = np.empty((len(scores), n_tiles), np.float32)
+    touched = np.empty((len(scores), n_tiles), np.bool_)
     finished = np.empty((1, _TILE), np.float32)
     columns, is_search = eight_vectors(0, _TILE), heaps.shape[1] > 0
     for first in range(0, len(heaps), len(scores)):

@@ -13,6 +13,7 @@ from skemb.ranking.index import InvertedIndex
 from skemb.ranking.ranker import Queries, Ranker
 from skemb.text.corpus import Corpus
 from skemb.text.documents import Documents
+from skemb.text.estimator import WordLookup
 from skemb.text.term_weights import count_all_terms, inverse_document_frequencies, weigh
 from skemb.text.vocabulary import (
     Vocabulary,
@@ -24,7 +25,7 @@ from skemb.text.vocabulary import (
 from skemb.vectors.dense_rows import NO_VECTOR
 
 
-class _WordRanker(Ranker):
+class _WordRanker(Ranker, WordLookup):
     min_count: Any
     max_features: int | None
 
@@ -42,22 +43,18 @@ class _WordRanker(Ranker):
         min_count = resolve_min_count(self.min_count, vocabulary)
         kept = commonest_words(vocabulary, min_count, self.max_features)
         (words, *_), corpus = keep_words(vocabulary, corpus, kept)
-        self.vocabulary_ = dict(zip(words, range(len(words)), strict=True))
-        counts, frequencies = (
-            count_all_terms(corpus, len(words), self.n_jobs),
-            np.zeros(len(words), np.int64),
-        )
+        self.words_ = words
+        counts = count_all_terms(corpus, len(words), self.n_jobs)
+        frequencies = np.zeros(len(words), np.int64)
         count_values(counts.columns, frequencies)
         self._index_documents(self._weigh_documents(counts, frequencies, lengths), len(words))
         return corpus
 
     def _encode(self, X: Documents) -> Any:
-        return self._tokenizer().encode_known(X, self.vocabulary_, self.n_jobs)
+        return self._lexicon.encode(X, self.n_jobs)
 
     def _queries(self, encoded: Any) -> Queries:
-        return Queries(
-            self._weigh_queries(count_all_terms(encoded, len(self.vocabulary_), self.n_jobs))
-        )
+        return Queries(self._weigh_queries(count_all_terms(encoded, len(self.words_), self.n_jobs)))
 
 
 @with_shared_docs
@@ -114,20 +111,19 @@ class BM25Ranker(_WordRanker):
     def _weigh_documents(self, counts: Rows, frequencies: np.ndarray, lengths: np.ndarray) -> Rows:
         idf = np.log1p((counts.n_rows - frequencies + 0.5) / (frequencies + 0.5))
         damping = self.k1 * (1 - self.b + self.b * lengths / lengths.mean())
-        weights = counts._replace(values=counts.values.view(np.float32))
-        _saturate(counts, idf.astype(np.float32), damping.astype(np.float32), weights.values)
-        return weights
+        _saturate(counts, idf.astype(np.float32), damping.astype(np.float32))
+        return counts
 
     def _weigh_queries(self, counts: Rows) -> Rows:
-        return weigh(counts, "raw", NO_VECTOR)
+        return counts
 
 
 @kernel
-def _saturate(counts: Rows, idf: np.ndarray, damping: np.ndarray, weights: np.ndarray) -> None:
+def _saturate(counts: Rows, idf: np.ndarray, damping: np.ndarray) -> None:
     for row in range(len(damping)):
         for entry in range(np.uint64(counts.offsets[row]), np.uint64(counts.offsets[row + 1])):
-            count = np.float32(counts.values[entry])
-            weights[entry] = idf[np.uint32(counts.columns[entry])] * count / (count + damping[row])
+            count, term = counts.values[entry], np.uint32(counts.columns[entry])
+            counts.values[entry] = idf[term] * count / (count + damping[row])
 
 
 @with_shared_docs
@@ -227,7 +223,7 @@ class JaccardRanker(_WordRanker):
         self.n_jobs = n_jobs
 
     def _sizes(self, corpus: Corpus, n_words: int) -> np.ndarray:
-        return np.diff(count_all_terms(corpus, n_words, self.n_jobs).offsets).astype(np.float32)
+        return count_all_terms(corpus, n_words, self.n_jobs).lengths.astype(np.float32)
 
     def _fit_counted(self, vocabulary: Vocabulary, corpus: Corpus) -> tuple[Corpus, np.ndarray]:
         self.document_sizes_ = self._sizes(corpus, len(vocabulary.words))
@@ -241,11 +237,8 @@ class JaccardRanker(_WordRanker):
 
     def _encode(self, X: Documents) -> tuple[Corpus, np.ndarray]:
         words, corpus = self._tokenizer().encode_all(X, self.n_jobs)
-        sizes, ids = (
-            self._sizes(corpus, len(words)),
-            self._tokenizer().look_up(words, self.vocabulary_),
-        )
-        return corpus.renumbered(ids), sizes
+        sizes = self._sizes(corpus, len(words))
+        return corpus.renumbered(self._tokenizer().look_up(words, self.vocabulary_)), sizes
 
     def _queries(self, encoded: tuple[Corpus, np.ndarray]) -> Queries:
-        return super()._queries(encoded[0])._replace(sizes=encoded[1])
+        return Queries(super()._queries(encoded[0]).weights, encoded[1])

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from skemb.text.documents import (
     Document,
     Documents,
@@ -12,7 +14,7 @@ from skemb.text.documents import (
     bad_token_error,
     iterate_documents,
 )
-from skemb.text.scanner import RAW_TEXT
+from skemb.text.scanner import LENGTH_BITS
 
 _BATCH_CHARACTERS = 1 << 18
 _BATCH_TOKENS = _BATCH_CHARACTERS // 8
@@ -22,10 +24,13 @@ SURE_SEPARATOR = re.compile(r"[\s\0-/、。，]")
 
 class Batch(NamedTuple):
     texts: list[str]
-    separators: dict[
-        int, int
-    ]  # for each text that is a list of tokens: the code point between them
+    layouts: list[int]  # of each text, as the scanner defines them
     ends_document: bool  # False if the last text is a piece of a document that goes on
+
+    def arrays(self) -> tuple[bytes, np.ndarray]:
+        """What `find_tokens` takes."""
+        text = "\0".join(self.texts) + "\0"
+        return text.encode("utf-32", "surrogatepass"), np.array(self.layouts, np.int64)
 
 
 def batches(
@@ -33,23 +38,29 @@ def batches(
 ) -> Iterator[Batch]:
     """Runs in the calling thread: users' iterators and tokenizers need not be thread-safe."""
     texts: list[str] = []
-    separators: dict[int, int] = {}
+    layouts: list[int] = []
     size = 0
     for row, document in enumerate(iterate_documents(X)):
-        if split is not None or type(document) is not str or len(document) > _BATCH_CHARACTERS:
-            whole = as_document(document, row)
-            pieces = _pieces(whole if split is None else split(whole, row), row, separator)
-            document, separators[len(texts)] = next(pieces)
+        if split is not None:
+            document = split(as_document(document, row), row)
+        if type(document) is str and len(document) <= _BATCH_CHARACTERS:
+            text, layout = document, len(document)
+        elif type(document) is list and len(document) <= _BATCH_TOKENS:
+            text, layout = _joined(document, row)
+        else:
+            pieces = _pieces(as_document(document, row), row, separator)
+            text, layout = next(pieces)
             for following in pieces:
-                yield Batch([*texts, document], separators, False)
-                texts, size, document, separators = [], 0, following[0], {0: following[1]}
-        texts.append(document)
-        size += len(document) + 8
+                yield Batch([*texts, text], [*layouts, layout], False)
+                texts, layouts, size, (text, layout) = [], [], 0, following
+        texts.append(text)
+        layouts.append(layout)
+        size += len(text) + 8
         if size >= _BATCH_CHARACTERS:
-            yield Batch(texts, separators, True)
-            texts, separators, size = [], {}, 0
+            yield Batch(texts, layouts, True)
+            texts, layouts, size = [], [], 0
     if texts:
-        yield Batch(texts, separators, True)
+        yield Batch(texts, layouts, True)
 
 
 def _pieces(document: Document, row: int, separator: re.Pattern[str]) -> Iterator[tuple[str, int]]:
@@ -57,13 +68,11 @@ def _pieces(document: Document, row: int, separator: re.Pattern[str]) -> Iterato
     if isinstance(document, str):
         start = 0
         while cut := separator.search(document, start + _BATCH_CHARACTERS):
-            yield document[start : cut.start()], RAW_TEXT
+            yield document[start : cut.start()], cut.start() - start
             start = cut.start()
-        yield document[start:], RAW_TEXT
-    elif len(document) <= _BATCH_TOKENS:
-        yield _joined(document, row)
+        yield document[start:], len(document) - start
     else:
-        for start in range(0, len(document), _BATCH_TOKENS):
+        for start in range(0, len(document) or 1, _BATCH_TOKENS):
             yield _joined(document[start : start + _BATCH_TOKENS], row)
 
 
@@ -73,8 +82,9 @@ def _joined(tokens: Sequence[Any], row: int) -> tuple[str, int]:
         text = "\0".join(tokens)
     except TypeError:
         raise bad_token_error(tokens, row) from None
-    if text.count("\0") < len(tokens):
-        return text, 0
-    used = set(map(ord, text))
-    free = next(point for point in count() if point not in used)
-    return chr(free).join(tokens), free
+    free = 0
+    if text.count("\0") >= len(tokens):
+        used = set(map(ord, text))
+        free = next(point for point in count() if point not in used)
+        text = chr(free).join(tokens)
+    return text, len(text) + (free + 1 << LENGTH_BITS)

@@ -9,6 +9,8 @@ from skemb._native.growing import GrowingArray
 from skemb._native.jit import kernel, read_only
 from skemb._native.rows import count_values, row_blocks
 
+_NO_IDS = np.empty(0, np.int32)
+
 
 class Corpus(NamedTuple):
     """Document `i` is ``ids[offsets[i] : offsets[i + 1]]``."""
@@ -22,16 +24,20 @@ class Corpus(NamedTuple):
 
     @property
     def lengths(self) -> np.ndarray:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     def word_counts(self, n_words: int) -> np.ndarray:
         counts = np.zeros(n_words, np.int64)
         count_values(read_only(self.ids), counts)
         return counts
 
-    def renumbered(self, new_ids: np.ndarray) -> "Corpus":
-        """Replace each id by `new_ids[id]` and drop the negative ones, in this corpus's memory."""
-        return Corpus(self.ids[: _renumber(self.ids, self.offsets, new_ids)], self.offsets)
+    def renumbered(self, new_ids: np.ndarray, further: np.ndarray = _NO_IDS) -> "Corpus":
+        """Replace each id by `new_ids[id]` and drop the negative ones, in this corpus's memory.
+
+        `further` goes on where `new_ids` ends, and its last item stands for all higher ids.
+        """
+        ids, offsets = self
+        return Corpus(ids[: _renumber(ids, offsets, new_ids, further)], offsets)
 
     def expanded(self, expansions: "Corpus") -> "Corpus":
         """Replace each id by all the ids of that document of `expansions`."""
@@ -43,7 +49,7 @@ class Corpus(NamedTuple):
         offsets = self.offsets[rows.start : rows.stop + 1]
         return Corpus(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
 
-    def blocks(self, n_tokens: int = 1 << 17, n_documents: int = 1 << 13) -> Iterator[slice]:
+    def blocks(self, n_tokens: int = 1 << 17, n_documents: int = 1 << 13) -> list[slice]:
         """Runs of whole documents of about `n_tokens`, as jobs for threads."""
         return row_blocks(self.offsets, n_tokens, n_documents)
 
@@ -58,31 +64,44 @@ class Corpus(NamedTuple):
 class CorpusWriter:
     """Collects batches of documents, on disk if they are many."""
 
-    def __init__(self) -> None:
-        self._ids, self._offsets = GrowingArray(np.int32), GrowingArray(np.int64)
-
-    @property
-    def n_tokens(self) -> int:
-        return self._ids.size
+    n_tokens = 0
+    _only: Corpus | None = None  # a single batch needs no collecting
+    _arrays: tuple[GrowingArray, GrowingArray] | None = None
 
     def append(self, batch: Corpus, ends_document: bool = True) -> None:
-        offsets = batch.offsets[self._offsets.size > 0 : None if ends_document else -1]
-        self._offsets.append(offsets + self._ids.size)
-        self._ids.append(batch.ids)
+        if self._arrays is None and self._only is None and ends_document:
+            self._only = batch
+        else:
+            self._write(batch, ends_document)
+        self.n_tokens += len(batch.ids)
+
+    def _write(self, batch: Corpus, ends_document: bool) -> None:
+        if self._arrays is None:
+            first, self._only = self.finish(), None
+            self._arrays = GrowingArray(np.int32), GrowingArray(np.int64)
+            for array, items in zip(self._arrays, first, strict=True):
+                array.append(items)
+        ids, offsets = self._arrays
+        offsets.append(batch.offsets[1 : None if ends_document else -1] + ids.size)
+        ids.append(batch.ids)
 
     def finish(self) -> Corpus:
-        return Corpus(
-            self._ids.view(), self._offsets.view() if self._offsets.size else np.zeros(1, np.int64)
-        )
+        if self._arrays is not None:
+            return Corpus(*(array.view() for array in self._arrays))
+        return self._only or Corpus(_NO_IDS, np.zeros(1, np.int64))
 
 
 @kernel
-def _renumber(ids: np.ndarray, offsets: np.ndarray, new_ids: np.ndarray) -> int:
+def _renumber(
+    ids: np.ndarray, offsets: np.ndarray, new_ids: np.ndarray, further: np.ndarray
+) -> int:
     n_kept = start = 0
     for document in range(1, len(offsets)):
         stop = offsets[document]
         for position in range(start, stop):
-            word = new_ids[np.uint32(ids[np.uint64(position)])]
+            old = np.uint32(ids[np.uint64(position)])
+            beyond = int(np.int64(old) - len(new_ids))
+            word = new_ids[old] if beyond < 0 else further[min(beyond, len(further) - 1)]
             ids[np.uint64(n_kept)] = word
             n_kept += word >= 0
         offsets[document], start = n_kept, stop

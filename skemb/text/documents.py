@@ -21,6 +21,10 @@ def iterate_documents(X: Documents) -> Iterator[Any]:
     """The rows of `X`, read once. Pass each one that is not a string through `as_document`."""
     if type(X) is list:
         return iter(X)
+    if is_spread(X):
+        return chain.from_iterable(map(iterate_documents, Partitions.of(X)))
+    if hasattr(X, "__array__") and not isinstance(X, str | bytes):
+        return _table_rows(X)
     if isinstance(X, str):
         raise InputError(f"X is a single string. {_WHAT_TO_PASS}: [text] for one document.")
     if isinstance(X, bytes | bytearray):
@@ -31,10 +35,6 @@ def iterate_documents(X: Documents) -> Iterator[Any]:
         raise InputError(f"X is a set, whose rows have no order. {_WHAT_TO_PASS}: sorted(X).")
     if sparse.issparse(X):
         raise InputError(f"X is a sparse matrix, not text. {_WHAT_TO_PASS}.")
-    if is_spread(X):
-        return chain.from_iterable(map(iterate_documents, Partitions.of(X)))
-    if hasattr(X, "__array__"):
-        return _table_rows(X)
     try:
         return iter(X)
     except TypeError:
@@ -51,15 +51,21 @@ def _table_rows(table: Any) -> Iterator[Any]:
         raise InputError(
             f"X has shape {shape}, not one column of text. {_WHAT_TO_PASS}, such as df['text']."
         )
+    if shape[0] <= _TABLE_BLOCK:
+        return iter(_cells(table))
     rows = getattr(table, "iloc", table)
-    blocks = (np.asarray(rows[i : i + _TABLE_BLOCK]) for i in range(0, shape[0], _TABLE_BLOCK))
-    return chain.from_iterable(
-        (block[:, 0] if len(shape) == 2 else block).tolist() for block in blocks
-    )
+    blocks = (rows[i : i + _TABLE_BLOCK] for i in range(0, shape[0], _TABLE_BLOCK))
+    return chain.from_iterable(map(_cells, blocks))
+
+
+def _cells(column: Any) -> list[Any]:
+    if hasattr(type(column), "to_list"):  # pandas and polars, whose arrays are slow to make
+        return column.to_list()
+    return np.asarray(column).ravel().tolist()
 
 
 def as_document(value: Any, row: int) -> Document:
-    if isinstance(value, str | list | tuple):
+    if isinstance(value, (str, list, tuple)):
         return value
     if isinstance(value, np.ndarray) and value.ndim == 1:
         return value.tolist()

@@ -1,7 +1,7 @@
 """What every skemb estimator has in common."""
 
 import copy
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from functools import cached_property, wraps
 from typing import Any, ClassVar, Self
@@ -15,14 +15,17 @@ from skemb._docs import Class
 from skemb._native.jit import restore_interrupt
 from skemb._parameters import RULES, Rule
 from skemb.text.documents import Documents
+from skemb.text.lexicon import Lexicon
 from skemb.text.partitions import Partitions, is_spread
 from skemb.text.tokenizer import Tokenizer
+from skemb.text.vocabulary import positions
 
 
 class TextEstimator(BaseEstimator):
     """Checks parameters, declares text input, and makes a fit all or nothing."""
 
     _rules: ClassVar[Mapping[str, Rule]] = {}  # where a class differs from the shared rules
+    _caches: ClassVar[Set[str]] = frozenset()  # what is derived from the fitted state
 
     tokenizer: Any
     lowercase: Any
@@ -37,14 +40,28 @@ class TextEstimator(BaseEstimator):
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        return any(name[-1] == "_" for name in reversed(vars(self)))
+        for name in reversed(self.__dict__):  # noqa: SIM110  # a generator takes a microsecond
+            if name[-1] == "_":
+                return True
+        return False
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        members = ((name, getattr(cls, name, None)) for name in dir(cls))
+        cls._caches = {name for name, member in members if isinstance(member, cached_property)}
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
-        return {name: value for name, value in state.items() if not self._is_cache(name)}
+        return {name: value for name, value in state.items() if name not in self._caches}
 
-    def _is_cache(self, name: str) -> bool:
-        return isinstance(getattr(type(self), name, None), cached_property)
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name[0] != "_" and name[-1] != "_":  # a parameter, which the caches may depend on
+            self._drop_caches()
+        super().__setattr__(name, value)
+
+    def _drop_caches(self) -> None:
+        for name in self._caches:
+            self.__dict__.pop(name, None)
 
     def _require_fit(self) -> None:
         # check_is_fitted builds the tags, which takes longer than a short document does.
@@ -67,13 +84,30 @@ class TextEstimator(BaseEstimator):
         before = vars(self).copy()
         try:
             for name in before:
-                if self._is_cache(name) or (name.endswith("_") and not keep_state):
+                if name.endswith("_") and not keep_state:
                     delattr(self, name)
+            self._drop_caches()
             yield
         except BaseException as error:
             self.__dict__ = before
             restore_interrupt(error)
             raise
+
+
+class WordLookup(TextEstimator):
+    """For an estimator that keeps its words as a list, which pickles faster than a dict."""
+
+    words_: list[str]
+
+    @cached_property
+    def vocabulary_(self) -> dict[str, int]:
+        """The row of each word."""
+        self._require_fit()
+        return positions(self.words_)
+
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        return Lexicon(self._tokenizer(), self.vocabulary_)
 
 
 def keeps_index(cls: Class) -> Class:

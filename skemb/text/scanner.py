@@ -13,7 +13,10 @@ from skemb._native.bits import put_four_bytes
 from skemb._native.jit import inlined, kernel
 
 SEPARATOR, WORD, MARK, JOINER, HAN = range(5)
-RAW_TEXT = -1  # in place of the code point that separates a list's tokens
+# A text's *layout* is its length. For a list of tokens, the bits above hold 1 + the code point
+# that stands between them.
+LENGTH_BITS = 40
+_RAW_TEXT = -1
 PADDING = 32  # bytes after the last token, because they are read and written in whole words
 
 _HAN_RANGES = [
@@ -80,28 +83,24 @@ def _tabulate(points: np.ndarray) -> np.ndarray:
 
 @kernel
 def find_tokens(
-    points: np.ndarray,
-    lengths: np.ndarray,
-    separators: np.ndarray,
-    classes: np.ndarray,
-    table: np.ndarray,
+    utf32: bytes, layouts: np.ndarray, classes: np.ndarray, table: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Split documents that are each followed by a NUL.
 
     Returns the tokens' bytes end to end, the bounds between them, and the number of tokens up
     to each document.
     """
-    data, bounds = (
-        np.empty(4 * len(points) + PADDING, np.uint8),
-        np.empty(len(points) + 2, np.int64),
-    )
-    offsets = np.empty(len(lengths) + 1, np.int64)
+    points = np.frombuffer(utf32, np.uint32)[1:]  # after the byte order mark
+    data = np.empty(4 * len(points) + PADDING, np.uint8)
+    bounds = np.empty(len(points) + 2, np.int64)
+    offsets = np.empty(len(layouts) + 1, np.int64)
     offsets[0] = bounds[0] = n_tokens = size = position = 0
-    for document, separator in enumerate(separators):
-        stop, inside, after_han = position + lengths[document], 0, False
+    for document, layout in enumerate(layouts):
+        separator, stop = (layout >> LENGTH_BITS) - 1, position + (layout & (1 << LENGTH_BITS) - 1)
+        inside, after_han = 0, False
         while position < stop:
             point = points[np.uint64(position)]
-            kind = classes[point] if separator == RAW_TEXT else point != separator
+            kind = classes[point] if separator == _RAW_TEXT else point != separator
             if kind == JOINER:
                 in_word = inside and not after_han
                 position, size, kind = _joiners(points, position, classes, in_word, data, size)
@@ -119,7 +118,7 @@ def find_tokens(
                 continue
             while position < stop:  # most characters need none of the above
                 point = points[np.uint64(position)]
-                kind = classes[point] if separator == RAW_TEXT else point != separator
+                kind = classes[point] if separator == _RAW_TEXT else point != separator
                 if kind > WORD or point >= _N_TABULATED:
                     break
                 size, n_tokens = _emit(table[point], kind, inside, data, size, bounds, n_tokens)

@@ -5,6 +5,7 @@ import numpy as np
 from skemb._native.bits import eight_bytes
 from skemb._native.jit import inlined, kernel
 from skemb._native.simd import prefetch_to_read
+from skemb.text import utf8
 from skemb.text.scanner import PADDING
 
 _KEY_BYTES = 23  # a longer spelling is keyed by a hash, and then compared in full
@@ -24,30 +25,36 @@ _GROUP = 64  # tokens whose slots and entries are fetched together
 class SpellingTable:
     """Spellings in order of first sight: an entry for each, and their bytes with NULs between."""
 
-    def __init__(self) -> None:
-        self.size = self._n_bytes = 0
-        self._slots, self._entries = np.empty((1, 0), np.int32), np.empty((0, 4), np.uint64)
-        self._text = np.empty(0, np.uint8)
+    size = _n_bytes = 0
+    _slots, _entries = np.full((1, 1), -1, np.int32), np.empty((0, 4), np.uint64)
+    _text = np.empty(0, np.uint8)
 
     def add(self, data: np.ndarray, bounds: np.ndarray, gap: int = 0) -> np.ndarray:
         """The number of each token. `gap` bytes before each bound belong to none."""
         if self.size + len(bounds) > len(self._entries):
-            capacity = 1 << (self.size + len(bounds)).bit_length()
-            self._slots, self._entries = _grown(self._entries, self.size, capacity)
-        needed = self._n_bytes + int(bounds[-1] - bounds[0]) + len(bounds) + PADDING
+            self._slots, self._entries = grown(self._entries, self.size, self.size + len(bounds))
+        needed = self._n_bytes + bounds.item(-1) - bounds.item(0) + len(bounds) + PADDING
         if needed > len(self._text):
-            text = np.empty(needed + self._n_bytes, np.uint8)
-            text[: self._n_bytes] = self._text[: self._n_bytes]
-            self._text = text
-        numbers, self.size, self._n_bytes = _number_tokens(
-            data, bounds, gap, self._slots, self._entries, self._text, self.size, self._n_bytes
+            old, self._text = self.text, np.empty(needed + self._n_bytes, np.uint8)
+            self._text[: len(old)] = old
+        numbers, self.size, self._n_bytes = number_tokens(
+            data, bounds, gap, *self.arrays, self.size, self._n_bytes, True
         )
         return numbers
+
+    def add_words(self, words: list[str]) -> np.ndarray:
+        data = np.frombuffer(b"".join([b"\0", utf8.pack(words), bytes(PADDING)]), np.uint8).copy()
+        return self.add(data, np.flatnonzero(data == 0)[: len(words) + 1] + 1, gap=1)
 
     def add_from(self, other: "SpellingTable", first: int) -> np.ndarray:
         """The numbers here of another table's spellings from `first` on."""
         starts = other._entries[first : other.size, _START].astype(np.int64)
         return self.add(other._text, np.append(starts, other._n_bytes), gap=1)
+
+    @property
+    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """As `number_tokens` takes them."""
+        return self._slots, self._entries, self._text
 
     @property
     def text(self) -> np.ndarray:
@@ -83,7 +90,11 @@ def _first_slot(keys: np.ndarray, row: int, mask: np.uint64) -> np.uint64:
 
 
 @kernel
-def _grown(old: np.ndarray, size: int, capacity: int) -> tuple[np.ndarray, np.ndarray]:
+def grown(old: np.ndarray, size: int, needed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Slots and entries with room for `needed` spellings, which start with `old[:size]`."""
+    capacity = 1
+    while capacity <= needed:
+        capacity *= 2
     slots, entries = np.empty((1, 2 * capacity), np.int32), np.empty((capacity, 4), np.uint64)
     for slot in range(2 * capacity):
         slots[0, slot] = -1
@@ -99,7 +110,7 @@ def _grown(old: np.ndarray, size: int, capacity: int) -> tuple[np.ndarray, np.nd
 
 
 @kernel
-def _number_tokens(
+def number_tokens(
     data: np.ndarray,
     bounds: np.ndarray,
     gap: int,
@@ -108,7 +119,9 @@ def _number_tokens(
     text: np.ndarray,
     size: int,
     n_bytes: int,
+    may_add: bool,
 ) -> tuple[np.ndarray, int, int]:
+    """Each token's number, or -1 if it is new and may not be added; the new size and bytes."""
     numbers, keys = np.empty(len(bounds) - 1, np.int32), np.empty((_GROUP, 4), np.uint64)
     mask = np.uint64(slots.shape[1] - 1)
     for first in range(0, len(numbers), _GROUP):
@@ -134,7 +147,7 @@ def _number_tokens(
                 ):
                     break
                 slot = (slot + np.uint64(1)) & mask
-            if number < 0:
+            if number < 0 and may_add:
                 slots[0, slot], number = size, np.int64(size)
                 for column in range(3):
                     entries[size, column] = keys[i, column]

@@ -16,13 +16,12 @@ _TABULATED_COUNTS = 64
 
 def count_terms(corpus: Corpus, n_terms: int) -> Rows:
     """Each document's distinct terms in order, with their counts."""
+    ids, offsets = corpus
     shift = n_terms.bit_length()
-    keys = np.empty(
-        len(corpus.ids), np.uint32 if corpus.n_documents << shift <= 2**32 else np.uint64
-    )
-    _tag_with_document(corpus.ids, corpus.offsets, shift, keys)
+    keys = np.empty(len(ids), np.uint32 if len(offsets) - 1 << shift <= 2**32 else np.uint64)
+    _tag_with_document(ids, offsets, shift, keys)
     keys.sort()  # numpy's sort is vectorised, and beats a tally followed by a sort of each row
-    return Rows(*_count_runs(keys, corpus.offsets, shift))
+    return Rows(*_count_runs(keys, offsets, shift))
 
 
 def count_all_terms(corpus: Corpus, n_terms: int, n_jobs: int | None) -> Rows:
@@ -57,14 +56,13 @@ def weigh(
     log_base: float = math.e,
     per_token: bool = False,
 ) -> Rows:
-    """Turn counts into float32 weights, in the counts' own memory.
+    """Turn counts into weights, in place.
 
     An empty `term_weights` weighs all terms alike. `per_token` divides each row by the sum of
     its term frequencies.
     """
-    values = counts.values.view(np.float32)
-    _weigh(*counts, _TF[tf], 1 / math.log(log_base), read_only(term_weights), per_token, values)
-    return Rows(values, counts.columns, counts.offsets)
+    _weigh(*counts, _TF[tf], float(log_base), read_only(term_weights), per_token)
+    return counts
 
 
 @kernel
@@ -81,7 +79,7 @@ def _count_runs(
     size = min(1, len(keys))
     for position in range(len(keys) - 1):
         size += keys[position] != keys[position + 1]
-    counts, terms = np.empty(size, np.int32), np.empty(size, np.int32)
+    counts, terms = np.empty(size, np.float32), np.empty(size, np.int32)
     row_offsets = np.empty(len(offsets), np.int64)
     row_offsets[0] = size = 0
     previous, count = np.int64(-1), np.int64(0)
@@ -120,11 +118,11 @@ def _weigh(
     terms: np.ndarray,
     offsets: np.ndarray,
     tf: int,
-    log_scale: float,
+    log_base: float,
     term_weights: np.ndarray,
     per_token: bool,
-    weights: np.ndarray,
 ) -> None:
+    log_scale = 1 / math.log(log_base)
     table = np.empty(min(_TABULATED_COUNTS, len(counts)), np.float64)
     for n in range(1, len(table)):
         table[n] = _term_frequency(n, tf, log_scale)
@@ -132,12 +130,16 @@ def _weigh(
         entries = range(np.uint64(offsets[row]), np.uint64(offsets[row + 1]))
         length = 0.0
         for entry in entries:
-            count = np.uint32(counts[entry])
-            weight = table[count] if count < len(table) else _term_frequency(count, tf, log_scale)
+            count = np.int64(counts[entry])
+            weight = (
+                table[np.uint64(count)]
+                if count < len(table)
+                else _term_frequency(count, tf, log_scale)
+            )
             length += weight
             if len(term_weights):
                 weight *= term_weights[np.uint32(terms[entry])]
-            weights[entry] = weight
+            counts[entry] = weight
         if per_token:
             for entry in entries:
-                weights[entry] /= length
+                counts[entry] /= length

@@ -6,9 +6,9 @@ once, which is far less work than normalising every document.
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import repeat
+from itertools import pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ import numpy as np
 from skemb._native.growing import GrowingArray
 from skemb._native.rows import count_values
 from skemb._parameters import InputError, Split
-from skemb.text.batches import SURE_SEPARATOR, WHITESPACE, batches
+from skemb.text.batches import SURE_SEPARATOR, WHITESPACE, Batch, batches
 from skemb.text.corpus import Corpus
 from skemb.text.documents import Document, Documents
 from skemb.text.numbering import Numbered, number_spellings
@@ -67,14 +67,6 @@ class Tokenizer(NamedTuple):
             fallbacks = map(vocabulary.get, map(str.lower, words), fallbacks)
         return np.fromiter(map(vocabulary.get, words, fallbacks), np.int32, len(words))
 
-    def encode_known(
-        self, X: Documents, vocabulary: Mapping[str, int], n_jobs: int | None, unknown: int = -1
-    ) -> Corpus:
-        """Encode with a fitted vocabulary. Other words get the id `unknown`; -1 drops them."""
-        return self._renumber(
-            self._number(X, n_jobs), lambda words: self.look_up(words, vocabulary, unknown)
-        )
-
     def encode_all(
         self, X: Documents, n_jobs: int | None, min_count: int = 1
     ) -> tuple[list[str], Corpus]:
@@ -83,9 +75,9 @@ class Tokenizer(NamedTuple):
         Where there are millions, most of those below `min_count` become the one word `RARE`, so
         that memory does not follow their number.
         """
-        numbered = self._number(X, n_jobs)
+        numbered = number_spellings(self.batches(X), *self.characters(), n_jobs)
         if len(numbered.tables) == 2 and self.stop_words is None:
-            [(spellings, *_)] = numbered.by_table()
+            spellings = numbered.spellings(1)
             if self.normalize(spellings) is spellings:  # and so they are still distinct
                 return spellings, numbered.corpus
         index: dict[str, int] = {}
@@ -99,8 +91,10 @@ class Tokenizer(NamedTuple):
                 ]
             return np.array([index.setdefault(word, len(index)) for word in words], np.int32)
 
-        corpus = self._renumber(numbered, ids_of)
-        return list(index), corpus
+        new_ids = GrowingArray(np.int32)
+        for table in range(1, len(numbered.tables)):
+            new_ids.append(self.identify(numbered.spellings(table), ids_of))
+        return list(index), numbered.corpus.renumbered(new_ids.view())
 
     def apply_split(self, document: Document, row: int) -> Document:
         """Run the user's tokenizer, if there is one and the document needs it."""
@@ -114,38 +108,39 @@ class Tokenizer(NamedTuple):
             )
         return list(tokens)
 
-    def _number(self, X: Documents, n_jobs: int | None) -> Numbered:
-        split, cut = (
-            None if self.split is None else self.apply_split,
-            WHITESPACE if self.keep_punctuation else SURE_SEPARATOR,
-        )
-        characters = character_classes(self.keep_punctuation), encodings(self.lowers)
-        return number_spellings(batches(X, split, cut), *characters, n_jobs)
+    def batches(self, X: Documents) -> Iterator[Batch]:
+        split = None if self.split is None else self.apply_split
+        return batches(X, split, WHITESPACE if self.keep_punctuation else SURE_SEPARATOR)
 
-    def _renumber(self, numbered: Numbered, ids_of: Callable[[list[str]], np.ndarray]) -> Corpus:
-        new_ids, stop_set = GrowingArray(np.int32), self._stop_set()
-        for spellings, *_ in numbered.by_table():
-            words = self.normalize(spellings)
-            if stop_set or self.strip_accents:  # a token of accents alone has become empty
-                forms = map(str.lower, words) if self.lowercase == "auto" else words
-                kept = [i for i, form in enumerate(forms) if form and form not in stop_set]
-                ids = np.full(len(words), -1, np.int32)
-                ids[kept] = ids_of([words[i] for i in kept])
-            else:
-                ids = ids_of(words)
-            new_ids.append(ids)
-        return numbered.corpus.renumbered(new_ids.view())
+    def characters(self) -> tuple[np.ndarray, np.ndarray]:
+        """The scanner's two tables."""
+        return character_classes(self.keep_punctuation), encodings(self.lowers)
+
+    def identify(
+        self, spellings: list[str], ids_of: Callable[[list[str]], np.ndarray]
+    ) -> np.ndarray:
+        """The id of each spelling's normal form, or -1 if that is a stop word or empty."""
+        words, stop_set = self.normalize(spellings), self.stop_set()
+        if not (stop_set or self.strip_accents):  # a token of accents alone becomes empty
+            return ids_of(words)
+        forms = map(str.lower, words) if self.lowercase == "auto" else words
+        kept = [i for i, form in enumerate(forms) if form and form not in stop_set]
+        ids = np.full(len(words), -1, np.int32)
+        ids[kept] = ids_of([words[i] for i in kept])
+        return ids
 
     def _sketch(self, numbered: Numbered) -> CountSketch:
         sketch = CountSketch(numbered.tables[-1][0])
-        for spellings, first, tokens in numbered.by_table():
-            counts, ids = np.zeros(len(spellings), np.int64), numbered.corpus.ids[tokens]
+        for table, (before, after) in enumerate(pairwise(numbered.tables), 1):
+            spellings, first = numbered.spellings(table), before[0]
+            counts = np.zeros(len(spellings), np.int64)
+            ids = numbered.corpus.ids[before[2] : after[2]]
             for start in range(0, len(ids), 1 << 20):
                 count_values(ids[start : start + (1 << 20)] - first, counts)
             sketch.add(self.normalize(spellings), counts)
         return sketch
 
-    def _stop_set(self) -> frozenset[str]:
+    def stop_set(self) -> frozenset[str]:
         if self.stop_words is None:
             return frozenset()
         words = self.stop_words if isinstance(self.stop_words, str) else tuple(self.stop_words)

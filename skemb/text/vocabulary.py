@@ -1,5 +1,6 @@
 """Choose the words that a model keeps, and put them in a reproducible order."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -59,6 +60,16 @@ def resolve_min_count(min_count: int | str, vocabulary: Vocabulary) -> int:
     return 1 if counts.all() else 2  # among millions of words, those seen once are gone already
 
 
+def positions(words: Sequence[str]) -> dict[str, int]:
+    """Where each of some distinct words stands."""
+    return dict(zip(words, range(len(words)), strict=True))
+
+
+def first_positions(words: Sequence[str]) -> dict[str, int]:
+    """Where each word first stands."""
+    return dict(zip(reversed(words), reversed(range(len(words))), strict=True))
+
+
 def alphabetical_order(words: list[str]) -> np.ndarray:
     return np.array(sorted(range(len(words)), key=words.__getitem__), np.int64)
 
@@ -97,6 +108,5 @@ def keep_words(
     words, counts, n_tokens = vocabulary
     new_ids = np.full(len(words), -1, np.int32)
     new_ids[kept] = np.arange(len(kept))
-    return Vocabulary([words[i] for i in kept.tolist()], counts[kept], n_tokens), corpus.renumbered(
-        new_ids
-    )
+    chosen = Vocabulary([words[i] for i in kept.tolist()], counts[kept], n_tokens)
+    return chosen, corpus.renumbered(new_ids)

@@ -33,8 +33,13 @@ from skemb._parameters import (
 )
 from skemb.text.corpus import Corpus
 from skemb.text.documents import Documents
-from skemb.text.estimator import TextEstimator
-from skemb.text.term_weights import count_terms, inverse_document_frequencies, weigh
+from skemb.text.estimator import WordLookup
+from skemb.text.term_weights import (
+    count_all_terms,
+    count_terms,
+    inverse_document_frequencies,
+    weigh,
+)
 from skemb.text.vocabulary import commonest_words, count_words, resolve_min_count
 from skemb.trained.epochs import EpochLoop
 from skemb.trained.labels import read_labels
@@ -48,7 +53,7 @@ _RATES = {"idf": 0.05, "uniform": 0.5}
 
 
 @with_shared_docs
-class FastTextClassifier(ClassifierMixin, TextEstimator):
+class FastTextClassifier(ClassifierMixin, WordLookup):
     """Classify raw text by a linear layer over the pooled vectors of its words and n-grams.
 
     `y` holds one label of any type for each document. For several labels, pass a 0/1 matrix or
@@ -155,7 +160,7 @@ class FastTextClassifier(ClassifierMixin, TextEstimator):
                 )
             min_count = resolve_min_count(self.min_count, vocabulary)
             kept = commonest_words(vocabulary, min_count, self.max_features).tolist()
-            self.vocabulary_ = {vocabulary.words[i]: row for row, i in enumerate(kept)}
+            self.words_ = [vocabulary.words[i] for i in kept]
             self._train(self._fit_features(vocabulary.words, corpus), labels)
         return self
 
@@ -217,23 +222,28 @@ class FastTextClassifier(ClassifierMixin, TextEstimator):
 
     def _scores(self, X: Documents) -> np.ndarray:
         self._require_fit()
-        blocks = self._counts(*self._tokenizer().encode_all(X, self.n_jobs), self._feature_rows)
-        pooled = multiply_all(self._weights(blocks), self.embeddings_, self.n_jobs)
+        if len(self.buckets_):
+            blocks = self._counts(*self._tokenizer().encode_all(X, self.n_jobs), self._feature_rows)
+            weights = self._weights(blocks)
+        else:
+            corpus = self._lexicon.encode(X, self.n_jobs)
+            weights = self._weigh(count_all_terms(corpus, len(self.words_), self.n_jobs))
+        pooled = multiply_all(weights, self.embeddings_, self.n_jobs)
         return pooled if self.class_vectors_ is None else pooled @ self.class_vectors_.T
 
     @property
     def _n_features(self) -> int:
-        return len(self.vocabulary_) + len(self.buckets_)
+        return len(self.words_) + len(self.buckets_)
 
     @property
     def _n_slots(self) -> int:
         """Words, and then buckets, and last one for unknown words."""
         is_hashed = self.word_ngrams > 1 or self.char_ngram_range is not None
-        return len(self.vocabulary_) + self.n_buckets * is_hashed + 1
+        return len(self.words_) + self.n_buckets * is_hashed + 1
 
     @cached_property
     def _feature_rows(self) -> np.ndarray:
-        rows, n_words = np.full(self._n_slots, -1, np.int32), len(self.vocabulary_)
+        rows, n_words = np.full(self._n_slots, -1, np.int32), len(self.words_)
         rows[:n_words], rows[n_words + self.buckets_] = (
             np.arange(n_words),
             np.arange(n_words, self._n_features),
@@ -245,7 +255,7 @@ class FastTextClassifier(ClassifierMixin, TextEstimator):
         blocks, frequencies = self._counts(words, corpus, slots), np.zeros(self._n_slots, np.int64)
         for block in blocks:
             count_values(block.columns, frequencies)
-        self.buckets_ = np.flatnonzero(frequencies[len(self.vocabulary_) :]).astype(np.int32)
+        self.buckets_ = np.flatnonzero(frequencies[len(self.words_) :]).astype(np.int32)
         self.idf_ = NO_VECTOR
         if self.weighting == "idf":
             idf = inverse_document_frequencies(
@@ -257,7 +267,7 @@ class FastTextClassifier(ClassifierMixin, TextEstimator):
         return self._weights(blocks)
 
     def _counts(self, words: list[str], corpus: Corpus, slot_rows: np.ndarray) -> list[Rows]:
-        n_words, unknown = len(self.vocabulary_), len(slot_rows) - 1
+        n_words, unknown = len(self.words_), len(slot_rows) - 1
         own = np.fromiter(map(self.vocabulary_.get, words, repeat(unknown)), np.int32, len(words))
         features = Corpus(own, np.arange(len(words) + 1))
         if self.char_ngram_range is not None:
@@ -278,12 +288,12 @@ class FastTextClassifier(ClassifierMixin, TextEstimator):
         return map_jobs(count, corpus.parts(1 << 16, 1 << 10), self.n_jobs)
 
     def _weights(self, blocks: list[Rows]) -> Rows:
-        def weigh_block(counts: Rows) -> Rows:
-            if self.weighting == "uniform":
-                return weigh(counts, "raw", NO_VECTOR, per_token=True)
-            return normalized(weigh(counts, "log", self.idf_), "l2")
+        return stack(map_jobs(self._weigh, drained(blocks), self.n_jobs), self.n_jobs)
 
-        return stack(map_jobs(weigh_block, drained(blocks), self.n_jobs), self.n_jobs)
+    def _weigh(self, counts: Rows) -> Rows:
+        if self.weighting == "uniform":
+            return weigh(counts, "raw", NO_VECTOR, per_token=True)
+        return normalized(weigh(counts, "log", self.idf_), "l2")
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 from skemb._parameters import InputError
 from skemb.text.corpus import Corpus
 from skemb.text.documents import Documents
-from skemb.text.vocabulary import Vocabulary, count_words, resolve_min_count
+from skemb.text.vocabulary import Vocabulary, count_words, positions, resolve_min_count
 from skemb.trained.model import NegativeSamplingModel
 from skemb.vectors.pooling import Embedded
 
@@ -47,11 +47,8 @@ class IncrementalModel(NegativeSamplingModel):
                 self._require_contexts(vocabulary, corpus)
                 start, contexts = self._given_vectors(vocabulary.words), None
             else:
-                rows = {word: row for row, word in enumerate(vocabulary.words)}
-                start, contexts = (
-                    (np.array([rows[w] for w in old.words]), old.matrix),
-                    self.context_vectors_,
-                )
+                rows = self._tokenizer().look_up([*old.words], positions(vocabulary.words))
+                start, contexts = (rows, old.matrix), self.context_vectors_
             self.word_counts_, shares = vocabulary.counts, np.zeros(len(vocabulary.words))
             if old is not None:
                 shares[start[0]] = self.word_shares_

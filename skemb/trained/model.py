@@ -10,7 +10,7 @@ from skemb._native.threads import thread_count
 from skemb._parameters import NONE, InputError, Rule
 from skemb.text.corpus import Corpus
 from skemb.text.spread_corpus import SpreadCorpus
-from skemb.text.vocabulary import Vocabulary
+from skemb.text.vocabulary import Vocabulary, first_positions
 from skemb.trained.epochs import EpochLoop
 from skemb.trained.rounds import train_in_rounds
 from skemb.trained.sampling import keep_probabilities
@@ -52,8 +52,7 @@ class TrainedWordModel(WordModel):
                 f"{width}. Pass dense vectors, with n_components={width}."
             )
         # Cased vectors meet lower-cased text here. An exact match wins, and then the first row.
-        normalized = self._tokenizer().normalize(self.init.words)
-        known = dict(zip(normalized[::-1], reversed(range(len(normalized))), strict=True))
+        known = first_positions(self._tokenizer().normalize(self.init.words))
         rows = np.array([self.init._rows.get(word, known.get(word, -1)) for word in words])
         if rows.max() < 0:
             raise InputError(

@@ -1,6 +1,7 @@
 """Documents as centroids of any word vectors."""
 
 import warnings
+from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 from sklearn.base import clone
@@ -120,6 +121,7 @@ class CentroidDocEmbedder(PoolingTransformer):
             tags.non_deterministic = get_tags(self.word_model).non_deterministic
         return tags
 
+    @cached_property
     def _pooling(self) -> Pooling:
         return Pooling(self.tf, self.weighting, self.center, self.norm)
 

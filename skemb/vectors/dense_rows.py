@@ -16,7 +16,7 @@ _NORM_POWERS = {None: 0, "l1": 1, "l2": 2}
 
 def multiply(weights: Rows, matrix: np.ndarray, out: np.ndarray) -> None:
     """out = weights @ matrix."""
-    _multiply(Rows(*map(read_only, weights)), read_only(matrix), out)
+    _multiply(weights.for_kernel(), read_only(matrix), out)
 
 
 def multiply_all(weights: Rows, matrix: np.ndarray, n_jobs: int | None) -> np.ndarray:
@@ -39,13 +39,15 @@ def finish_rows(
 
 
 @kernel
-def _multiply(weights: Rows, matrix: np.ndarray, out: np.ndarray) -> None:
+def _multiply(weights: tuple, matrix: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(out)):
         combine_row(weights, row, matrix, out, row)
 
 
 @inlined
-def combine_row(weights: Rows, row: int, matrix: np.ndarray, out: np.ndarray, out_row: int) -> None:
+def combine_row(
+    weights: tuple, row: int, matrix: np.ndarray, out: np.ndarray, out_row: int
+) -> None:
     """out[out_row] = weights[row] @ matrix."""
     values, terms, offsets = weights
     entries, width = range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])), out.shape[1]

@@ -1,6 +1,6 @@
 """The one way from word vectors to document vectors."""
 
-from functools import partial
+from functools import cached_property, partial
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -12,13 +12,14 @@ from skemb._parameters import InputError
 from skemb.text.corpus import Corpus
 from skemb.text.documents import Documents
 from skemb.text.estimator import TextTransformer
+from skemb.text.lexicon import Lexicon
 from skemb.text.term_weights import (
     count_terms,
     document_frequencies,
     inverse_document_frequencies,
     weigh,
 )
-from skemb.text.vocabulary import alphabetical_order
+from skemb.text.vocabulary import alphabetical_order, positions
 from skemb.vectors.dense_rows import NO_VECTOR, finish_rows, multiply
 from skemb.vectors.word_vectors import WordVectors
 
@@ -45,6 +46,7 @@ class PoolingTransformer(TextTransformer):
 
     word_vectors_: WordVectors
 
+    @cached_property
     def _pooling(self) -> Pooling:
         raise NotImplementedError
 
@@ -56,32 +58,36 @@ class PoolingTransformer(TextTransformer):
     def _feature_names(self) -> Any:
         return self._numbered_names(self.word_vectors_.matrix.shape[1])
 
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        return self.word_vectors_._lexicon(self._tokenizer())
+
     def _encode(self, X: Documents) -> Embedded:
-        if self.word_vectors_._subwords is not None:
+        vectors = self.word_vectors_
+        if vectors._subwords is not None:
             return self._embed(*self._tokenizer().encode_all(X, self.n_jobs))
-        corpus = self._tokenizer().encode_known(X, self.vocabulary_, self.n_jobs)
-        return Embedded(corpus, self.word_vectors_.matrix)
+        return Embedded(self._lexicon.encode(X, self.n_jobs), vectors._matrix)
 
     def _embed(self, words: list[str], corpus: Corpus) -> Embedded:
         """Find or build a vector for each of the corpus's words, and drop those that have none."""
         vectors = self.word_vectors_
-        rows = self._tokenizer().look_up(words, self.vocabulary_)
         if vectors._subwords is None:
+            rows = self._tokenizer().look_up(words, self.vocabulary_)
             return Embedded(corpus.renumbered(rows), vectors.matrix)
         order = alphabetical_order(words)  # so that no sum depends on the batch or the threads
-        words, rows = [words[i] for i in order.tolist()], rows[order]
-        matrix, unknown = vectors.matrix[rows], np.flatnonzero(rows < 0)
+        words, new_ids = [words[i] for i in order.tolist()], np.empty(len(words), np.int32)
+        new_ids[order] = np.arange(len(words), dtype=np.int32)
+        rows = self._tokenizer().look_up(words, self.vocabulary_)
+        matrix, [unknown] = vectors.matrix.take(rows, 0), (rows < 0).nonzero()
         if len(unknown):
-            matrix[unknown] = vectors._subwords.build(
-                [words[i] for i in unknown.tolist()], self.n_jobs
-            )
-        new_ids = np.empty(len(words), np.int32)
-        new_ids[order] = np.where(matrix.any(axis=1) | (rows >= 0), np.arange(len(words)), -1)
+            spellings = [words[i] for i in unknown.tolist()]
+            matrix[unknown], is_built = vectors._subwords.build(spellings, self.n_jobs)
+            new_ids[order[unknown[~is_built]]] = -1
         return Embedded(corpus.renumbered(new_ids), matrix, words)
 
     def _fit_pooling(self, embedded: Embedded, n_tokens: int) -> None:
         """Learn the weights, direction and mean. Each is left empty where it is not used."""
-        pooling, corpus = self._pooling(), embedded.corpus
+        pooling, corpus = self._pooling, embedded.corpus
         self.word_weights_ = self.common_direction_ = self.mean_ = NO_VECTOR
         n_weights = embedded.matrix.shape[0] + (embedded.words is not None)  # one for the unseen
         if pooling.weighting == "idf":
@@ -92,7 +98,7 @@ class PoolingTransformer(TextTransformer):
             shares = corpus.word_counts(n_weights) / n_tokens
             self.word_weights_ = (_SIF_SMOOTHING / (_SIF_SMOOTHING + shares)).astype(np.float32)
         if len(self.word_weights_) and embedded.words is not None:
-            self.weighted_words_ = {word: i for i, word in enumerate(embedded.words)}
+            self.weighted_words_ = positions(embedded.words)
         if not pooling.center and pooling.weighting != "sif":
             return
         if not isinstance(embedded.matrix, np.ndarray):
@@ -100,8 +106,8 @@ class PoolingTransformer(TextTransformer):
                 "center=True and weighting='sif' would make sparse word vectors dense. Use "
                 "center=False with weighting='uniform' or 'idf', or a dense word model."
             )
-        mean = self._mean_document(embedded, *self._row_shares(embedded))
         weights = self._row_weights(embedded)
+        mean = self._mean_document(embedded, *self._row_shares(embedded, weights))
         if all(are_alike(self._pooled(embedded, weights, part), mean) for part in corpus.parts()):
             return  # removing what identical documents share would leave nothing
         if pooling.weighting == "sif":
@@ -111,20 +117,16 @@ class PoolingTransformer(TextTransformer):
         if pooling.center:
             self.mean_ = mean.astype(np.float32)
 
-    def _row_shares(self, embedded: Embedded) -> tuple[np.ndarray, int]:
+    def _row_shares(self, embedded: Embedded, weights: np.ndarray) -> tuple[np.ndarray, int]:
         """Each row's weight summed over the documents, and how many of those have a word."""
-        shares, weights, n_pooled = np.zeros(len(embedded.matrix)), self._row_weights(embedded), []
+        shares, n_pooled = np.zeros(len(embedded.matrix)), []
 
         def add(block: Rows) -> None:
             add_column_sums(block, shares)
-            n_pooled.append(int(np.count_nonzero(np.diff(block.offsets))))
+            n_pooled.append(int(np.count_nonzero(block.lengths)))
 
-        run_jobs(
-            partial(self._document_weights, embedded, weights),
-            embedded.corpus.parts(),
-            self.n_jobs,
-            add,
-        )
+        weigh_part = partial(self._document_weights, embedded, weights)
+        run_jobs(weigh_part, embedded.corpus.parts(), self.n_jobs, add)
         return shares, sum(n_pooled)
 
     def _mean_document(
@@ -148,7 +150,7 @@ class PoolingTransformer(TextTransformer):
         return self.word_weights_[[*map(self.weighted_words_.get, embedded.words, repeat(-1))]]
 
     def _document_weights(self, embedded: Embedded, weights: np.ndarray, part: Corpus) -> Rows:
-        pooling = self._pooling()
+        pooling = self._pooling
         counts = count_terms(part, embedded.matrix.shape[0])
         if pooling.weighting == "idf":
             return normalized(weigh(counts, pooling.tf, weights), "l1")
@@ -159,19 +161,19 @@ class PoolingTransformer(TextTransformer):
         block = self._document_weights(embedded, weights, part)
         out = np.empty((block.n_rows, embedded.matrix.shape[1]), np.float32)
         multiply(block, embedded.matrix, out)
-        return out[np.diff(block.offsets) > 0]
+        return out[block.lengths > 0]
 
     def _transform(self, encoded: Embedded) -> Any:
         corpus, matrix, _ = encoded
-        weights, norm = self._row_weights(encoded), self._pooling().norm
+        weights, norm = self._row_weights(encoded), self._pooling.norm
         if not isinstance(matrix, np.ndarray):
             return self._transform_sparse(encoded, weights, norm)
         out = np.empty((corpus.n_documents, matrix.shape[1]), np.float32)
 
         def pool(rows: slice) -> None:
             block = self._document_weights(encoded, weights, corpus.part(rows))
-            multiply(block, matrix, out[rows])
-            finish_rows(out[rows], block.offsets, self.common_direction_, self.mean_, norm)
+            multiply(block, matrix, pooled := out[rows])
+            finish_rows(pooled, block.offsets, self.common_direction_, self.mean_, norm)
 
         run_jobs(pool, corpus.blocks(), self.n_jobs)
         return out

@@ -11,6 +11,7 @@ from skemb.text import utf8
 from skemb.text.corpus import Corpus
 from skemb.vectors.dense_rows import multiply_all
 
+_ONE = np.int64(1)  # makes a key of a bucket
 _FNV_START, _FNV_PRIME = np.uint32(2166136261), np.uint32(16777619)
 
 
@@ -41,11 +42,11 @@ class BucketRows:
     """Finds the row of each stored bucket."""
 
     def __init__(self, buckets: np.ndarray) -> None:
-        self._table = key_table(buckets.astype(np.int64) + 1, 1)
+        self._table = key_table(buckets + _ONE, 1)
 
     def __call__(self, buckets: np.ndarray) -> np.ndarray:
         """-1 for a bucket that is not stored."""
-        return look_up(self._table, buckets.astype(np.int64) + 1) - 1
+        return look_up(self._table, buckets + _ONE) - 1
 
 
 def stored_buckets(buckets: np.ndarray) -> np.ndarray:
@@ -71,13 +72,25 @@ class Subwords:
     def rows_of(self) -> BucketRows:
         return BucketRows(self.buckets)
 
-    def build(self, words: list[str], n_jobs: int | None = None) -> np.ndarray:
-        """The mean of each word's n-gram vectors; zero if none of them is stored."""
+    def build(self, words: list[str], n_jobs: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The mean of each word's n-gram vectors, and whether any of them is stored."""
         buckets, offsets = ngram_buckets(words, self.shortest, self.longest, self.n_buckets)
         rows = buckets if len(self.buckets) == self.n_buckets else self.rows_of(buckets)
-        n_ngrams = offsets[1:] - offsets[:-1]
-        shares = np.divide(rows >= 0, np.repeat(n_ngrams, n_ngrams), dtype=np.float32)
-        return multiply_all(Rows(shares, np.maximum(rows, 0), offsets), self.matrix, n_jobs)
+        shares, is_built = np.empty(len(rows), np.float32), np.zeros(len(words), np.bool_)
+        _share_out(rows, offsets, shares, is_built)
+        return multiply_all(Rows(shares, rows, offsets), self.matrix, n_jobs), is_built
+
+
+@kernel
+def _share_out(
+    rows: np.ndarray, offsets: np.ndarray, shares: np.ndarray, is_built: np.ndarray
+) -> None:
+    """Weigh each word's rows alike. A missing one becomes row 0, with no weight."""
+    for word in range(len(is_built)):
+        start, stop = offsets[word], offsets[word + 1]
+        for entry in range(start, stop):
+            is_built[word] |= rows[entry] >= 0
+            shares[entry], rows[entry] = (rows[entry] >= 0) / (stop - start), max(rows[entry], 0)
 
 
 @inlined

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skemb._native.bits import trailing_zeros
 from skemb._native.jit import inlined, kernel
 from skemb._parameters import integer
 
@@ -15,6 +16,7 @@ _POSITIONS = 0xFFFFFFFF
 _MAGNITUDE = 0x7FFFFFFF
 _EMPTY = -0x7F800000 << 32  # the key of -inf at the last position
 _SCAN_BLOCK = 64
+_POSITIVE_INTEGER = integer(1)
 
 
 class SearchResult(NamedTuple):
@@ -25,12 +27,14 @@ class SearchResult(NamedTuple):
 
 
 def empty_heaps(n_queries: int, k: int, n_candidates: int) -> np.ndarray:
-    integer(1).check("search", "k", k)
-    return np.full((n_queries, min(k, n_candidates)), _EMPTY, np.int64)
+    _POSITIVE_INTEGER.check("search", "k", k)
+    heaps = np.empty((n_queries, min(k, n_candidates)), np.int64)
+    heaps.fill(_EMPTY)
+    return heaps
 
 
 def best_first(heaps: np.ndarray) -> SearchResult:
-    heaps.sort(axis=1)
+    heaps.sort()
     return SearchResult(*_unpack_reversed(heaps))
 
 
@@ -48,7 +52,7 @@ def offer(heap: np.ndarray, score: np.float32, position: int) -> np.float32:
     if key > heap[0]:
         parent, child = 0, 1
         while child < len(heap):
-            child += child + 1 < len(heap) and heap[child + 1] < heap[child]
+            child += heap[min(child + 1, len(heap) - 1)] < heap[child]
             if heap[child] >= key:
                 break
             heap[parent] = heap[child]
@@ -66,10 +70,12 @@ def offer_row(heap: np.ndarray, scores: np.ndarray, first_position: int) -> None
         n_better = np.int32(0)
         for i in range(np.uint64(start), np.uint64(stop)):  # vectorised, and nearly always 0
             n_better = np.int32(n_better + np.int32(scores[i] > worst))
-        if n_better:
-            for i in range(start, stop):
-                if scores[i] > worst:
-                    worst = offer(heap, scores[i], first_position + i)
+        better = np.uint64(0)
+        for bit in range(np.uint64(stop - start if n_better else 0)):
+            better |= np.uint64(scores[np.uint64(start) + bit] > worst) << bit
+        while better:
+            place, better = start + trailing_zeros(better), better & (better - np.uint64(1))
+            worst = offer(heap, scores[place], first_position + place)
 
 
 @kernel

@@ -1,5 +1,6 @@
 """The base of the estimators that learn one vector for each word."""
 
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -41,6 +42,7 @@ class WordModel(PoolingTransformer):
     def _embed_words(self, vocabulary: Vocabulary, corpus: Corpus) -> WordVectors:
         raise NotImplementedError
 
+    @cached_property
     def _pooling(self) -> Pooling:
         return Pooling(tf="log", weighting="uniform", center=True, norm="l2")
 

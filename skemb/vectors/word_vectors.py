@@ -13,6 +13,9 @@ from scipy import sparse
 from skemb._native.jit import read_only
 from skemb._native.rows import csr_type
 from skemb._parameters import NONE, RULES, InputError, integer, one_of
+from skemb.text.lexicon import Lexicon
+from skemb.text.tokenizer import Tokenizer
+from skemb.text.vocabulary import positions
 from skemb.vectors.analogies import best_answers
 from skemb.vectors.cosine import inverse_norms, nearest_rows, unit_rows
 from skemb.vectors.files.loading import FORMATS, load
@@ -65,6 +68,7 @@ class WordVectors:
     """
 
     _subwords: Subwords | None = None
+    _last_lexicon: Lexicon | None = None
 
     def __init__(self, words: Iterable[str], matrix: Any, *, counts: Any = None) -> None:
         if isinstance(words, str):
@@ -182,7 +186,13 @@ class WordVectors:
 
     @cached_property
     def _rows(self) -> dict[str, int]:
-        return dict(zip(self._words, range(len(self._words)), strict=True))
+        return positions(self._words)
+
+    def _lexicon(self, tokenizer: Tokenizer) -> Lexicon:
+        """The last one is kept, since a grid search shares pretrained vectors among its clones."""
+        lexicon = self._last_lexicon and self._last_lexicon.adapted(tokenizer)
+        self._last_lexicon = lexicon = lexicon or Lexicon(tokenizer, self._rows)
+        return lexicon
 
     @cached_property
     def _scales(self) -> np.ndarray:
@@ -343,9 +353,9 @@ class WordVectors:
                 )
         if self._subwords is None:
             raise UnknownWordError(words[0], self._words)
-        vectors = self._subwords.build(words)
-        if not vectors.any(axis=1).all():
-            raise UnknownWordError(words[vectors.any(axis=1).argmin()], self._words)
+        vectors, is_built = self._subwords.build(words)
+        if not is_built.all():
+            raise UnknownWordError(words[is_built.argmin()], self._words)
         return vectors
 
     def _as_vector(self, query: Any) -> np.ndarray:

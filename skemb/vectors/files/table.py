@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skemb.text.vocabulary import first_positions
 from skemb.vectors.subwords import Subwords
 
 MAX_WIDTH = 1 << 20
@@ -96,8 +97,7 @@ def without_repeats(table: Table) -> Table:
     words, matrix, counts, subwords = table
     if len(set(words)) == len(words):
         return table
-    first_rows = dict(zip(reversed(words), reversed(range(len(words))), strict=True))
-    kept = np.sort(np.fromiter(first_rows.values(), np.int64))
+    kept = np.sort(np.fromiter(first_positions(words).values(), np.int64))
     repeated = words[np.setdiff1d(np.arange(len(words)), kept)[0]]
     warnings.warn(
         f"{len(words) - len(kept):,} rows repeat an earlier word, such as {repeated!r}. The first "

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.base import clone
+
+from skemb import CentroidDocEmbedder, TfIdf, WordVectors
+from skemb.text import batches
+from skemb.text.lexicon import Lexicon
+from skemb.text.tokenizer import Tokenizer
+from skemb.text.vocabulary import positions
+from tests.corpora import zipfian
+
+words = st.text(list("aAeéÉẼẽΣσς猫\u0301\0\ud800"), min_size=1, max_size=2)
+documents = st.lists(st.lists(words, max_size=6) | st.lists(words, max_size=6).map(" ".join))
+tokenizers = st.builds(
+    Tokenizer,
+    split=st.none(),
+    keep_punctuation=st.just(False),
+    lowercase=st.sampled_from([True, False, "auto"]),
+    strip_accents=st.booleans(),
+    stop_words=st.none() | st.lists(words, max_size=3),
+)
+
+
+TEXTS = zipfian(100, 40)
+
+
+def looked_up_one_by_one(tokenizer, vocabulary, unknown, texts):
+    found, corpus = tokenizer.encode_all(texts, None)
+    return corpus.renumbered(tokenizer.look_up(found, vocabulary, unknown))
+
+
+@given(tokenizers, st.lists(words, min_size=1, unique=True), st.sampled_from([-1, 99]), documents)
+def test_it_equals_a_dict_of_the_normalised_words(tokenizer, known, unknown, texts):
+    vocabulary = positions(known)
+    corpus = Lexicon(tokenizer, vocabulary, unknown).encode(texts, None)
+    expected = looked_up_one_by_one(tokenizer, vocabulary, unknown, texts)
+    np.testing.assert_equal(tuple(corpus), tuple(expected))
+
+
+@pytest.mark.parametrize("n_jobs", [None, 3])
+def test_batches_and_pieces_change_nothing(n_jobs, monkeypatch):
+    texts = [*TEXTS, " ".join(TEXTS).title(), ""]
+    tokenizer = Tokenizer(lowercase="auto")
+    vocabulary = positions(sorted(set(" ".join(TEXTS).split()))[::2])
+    expected = looked_up_one_by_one(tokenizer, vocabulary, -1, texts)
+    monkeypatch.setattr(batches, "_BATCH_CHARACTERS", 300)
+    corpus = Lexicon(tokenizer, vocabulary).encode(texts, n_jobs)
+    assert len(corpus.ids) > 1000
+    np.testing.assert_equal(tuple(corpus), tuple(expected))
+
+
+def test_embedders_that_share_vectors_keep_their_own_text_options():
+    plain = CentroidDocEmbedder(WordVectors(["a", "b", "a-b"], np.eye(3)))
+    cases = [
+        ({}, [0.5, 0.5, 0]),
+        ({"tokenizer": str.split}, [0, 0, 1]),
+        ({"stop_words": ["b"]}, [1, 0, 0]),
+        ({"lowercase": False}, [0, 1, 0]),
+    ]
+    models = [clone(plain).set_params(**options).fit(["a b"]) for options, _ in cases]
+    for _ in range(2):
+        assert [model.transform(["A-b"])[0].tolist() for model in models] == [c[1] for c in cases]
+
+
+def test_a_parameter_that_is_set_after_transform_takes_effect():
+    model = TfIdf().fit(["red fox"])
+    assert model.transform(["Red fox"]).nnz == 2
+    assert model.set_params(lowercase=False).transform(["Red fox"]).nnz == 1
