@@ -10,8 +10,8 @@ from scipy.special import log_expit, log_softmax
 from sklearn.model_selection import cross_val_score
 
 from skemb import FastTextClassifier
+from skemb._native.padding import padded_copy, padded_zeros
 from skemb._native.rows import Rows
-from skemb._native.simd import padded_copy, padded_zeros
 from skemb.trained.linear_bags import step_through
 from tests.corpora import TOPICS, topical
 

@@ -1,5 +1,7 @@
 """The kernels against plain numpy, whose own gradients are checked by finite differences."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -7,8 +9,8 @@ from scipy.optimize import approx_fprime
 from scipy.special import expit, log_expit
 from scipy.stats import chisquare
 
+from skemb._native.padding import padded_zeros
 from skemb._native.random import alias_table, as_chances
-from skemb._native.simd import padded_zeros
 from skemb.text.corpus import Corpus
 from skemb.trained import sampling
 from skemb.trained.replicas import Replicas, merge_shares
@@ -16,9 +18,10 @@ from skemb.trained.schedule import Schedule
 from skemb.trained.step import MAX_INPUTS, new_workspace, summed_loss
 from skemb.trained.subword_windows import stretch_rows, train_subwords
 from skemb.trained.trainer import Settings
-from skemb.trained.windows import train_cbow, train_dbow, train_skip_gram
+from skemb.trained.window_means import MAX_CHANGES, train_cbow
+from skemb.trained.windows import train_dbow, train_skip_gram
 
-RATE = 0.05
+RATE = 2e-4  # so small that the order of the steps hardly matters
 
 
 def loss_and_slopes(inputs, outputs, signs):
@@ -38,39 +41,38 @@ def test_the_reference_gradients_match_finite_differences():
     assert_allclose(gradients.ravel(), approx_fprime(point.ravel(), loss), atol=1e-5)
 
 
-def reference_step(inputs, contexts, batch, positions):
-    """Moves each block of `inputs` towards its position's targets, tile by tile."""
-    total, size = 0, len(batch.tile)
-    for part in range(batch.signs.shape[1] // 8):
-        tiles = [batch.words[t, part * size :][:size] for t in positions]
-        scored = [contexts[tile] for tile in tiles]
-        for block, tile, outputs, t in zip(inputs, tiles, scored, positions, strict=True):
-            loss, slopes = loss_and_slopes(block, outputs, batch.signs[t, part * 8 :][:size])
-            d_inputs, d_outputs = slopes @ contexts[tile], slopes.T @ block
-            block -= RATE * d_inputs
-            np.subtract.at(contexts, tile, RATE * d_outputs)
+def steps_of(batch):
+    """Each position, with the step whose negatives it meets."""
+    return [(t, t - start) for start, stop in pairwise(batch.streams) for t in range(start, stop)]
+
+
+def reference_pass(architecture, matrix, contexts, batch):
+    """One input at a time, as word2vec does it. Documents are the last rows of `matrix`."""
+    total, space = 0, batch.workspace
+    for t, step in steps_of(batch):
+        window = [batch.ids[i] for i in range(*batch.windows[t]) if i != t]
+        document = [space.owners[t] - len(space.documents)]
+        bags = {
+            "skipgram": [[word] for word in window],
+            "cbow": [window],
+            "dbow": [document],
+            "dm": [document + window],
+        }
+        drawn = batch.negatives[step][batch.signs.ravel() < 0]
+        targets = [batch.words[t], *drawn[drawn != batch.words[t]]]
+        signs = np.array([1] + [-1] * (len(targets) - 1))
+        for bag in bags[architecture]:
+            mean = matrix[bag].mean(axis=0)
+            loss, slopes = loss_and_slopes(mean, contexts[targets], signs)
+            np.subtract.at(matrix, bag, RATE * slopes @ contexts[targets])
+            np.subtract.at(contexts, targets, RATE * np.outer(slopes, mean))
             total += loss
     return total
 
 
-def reference_pass(is_cbow, matrix, contexts, batch):
-    windows = [np.delete(batch.ids[a:b], t - a) for t, (a, b) in enumerate(batch.windows)]
-    if is_cbow:  # two positions at a time
-        steps = [list(enumerate(windows))[t : t + 2] for t in range(0, len(windows), 2)]
-    else:
-        steps = [
-            [(t, rows[i : i + MAX_INPUTS])]
-            for t, rows in enumerate(windows)
-            for i in range(0, len(rows), MAX_INPUTS)
-        ]
-    loss = 0
-    for step in steps:
-        before = [matrix[rows].mean(axis=0)[None] if is_cbow else matrix[rows] for _, rows in step]
-        after = [block.copy() for block in before]
-        loss += reference_step(after, contexts, batch, [t for t, _ in step])
-        for (_, rows), old, new in zip(step, before, after, strict=True):
-            matrix[rows] += new - old
-    return loss
+def assert_moved_alike(start, actual, expected):
+    change = expected - start
+    assert_allclose(actual - start, change, atol=0.02 * abs(change).max())
 
 
 def random_matrix(n_rows, n_components, random, scale=1.0):
@@ -81,89 +83,81 @@ def random_matrix(n_rows, n_components, random, scale=1.0):
     return matrix
 
 
-def make_batch(ids, offsets, n_words, n_components, window, negative, documents=None):
+def make_batch(architecture, ids, offsets, n_words, n_components, window, negative, documents=None):
     sample = Corpus(ids, np.array(offsets))
-    settings = Settings("cbow", n_components, window, negative, RATE, 0.75)
+    settings = Settings(architecture, n_components, window, negative, RATE, 0.75)
     owners = np.repeat(np.arange(sample.n_documents), sample.lengths)
     documents = padded_zeros(0, n_components) if documents is None else documents
     workspace = new_workspace(n_components, documents, owners)
-    return sampling.draw_batch(
-        sample, settings.sampler(*np.ones((2, n_words))), 1, RATE, RATE, workspace
-    )
+    sampler = settings.sampler(*np.ones((2, n_words)))
+    return sampling.draw_batch(sample, sampler, 1, RATE, RATE, workspace)
 
 
-@pytest.mark.parametrize("kernels", [train_skip_gram, train_cbow], ids=["skip-gram", "cbow"])
+KERNELS = {"skipgram": train_skip_gram, "cbow": train_cbow, "dbow": train_dbow, "dm": train_cbow}
+
+
+@pytest.mark.parametrize("architecture", KERNELS)
 @pytest.mark.parametrize(
     ("n_components", "window", "negative"),
-    [(1, 1, 5), (17, 4, 1), (100, 5, 5), (33, 14, 10), (7, 9, 15)],
+    [(1, 1, 5), (17, 4, 1), (100, 5, 5), (33, 7, 10), (150, 6, 15)],
 )
-def test_a_pass_equals_plain_numpy(kernels, n_components, window, negative):
-    random = np.random.default_rng(0)
-    matrix, contexts = (random_matrix(40, n_components, random) for _ in range(2))
-    ids = random.permutation(39).astype(np.int32)
-    batch = make_batch(ids, [0, 25, 25, 27, 39], 40, n_components, window, negative)
-    expected = matrix.astype(np.float64), contexts.astype(np.float64)
-    expected_loss = reference_pass(kernels is train_cbow, *expected, batch)
-    kernels(len(batch.tile))(matrix, contexts, batch, window)
-    assert_allclose(matrix, expected[0], atol=1e-4)
-    assert_allclose(contexts, expected[1], atol=1e-4)
-    assert summed_loss(batch.workspace) == pytest.approx(expected_loss, rel=1e-4)
-
-
-@pytest.mark.parametrize("kernels", [train_dbow, train_cbow], ids=["dbow", "dm"])
-def test_a_doc2vec_pass_equals_plain_numpy(kernels):
-    random = np.random.default_rng(0)
-    matrix, contexts, documents = (random_matrix(n, 20, random) for n in (40, 40, 4))
-    batch = make_batch(
-        random.permutation(39).astype(np.int32), [0, 25, 26, 28, 39], 40, 20, 7, 5, documents
+def test_a_pass_equals_plain_numpy(architecture, n_components, window, negative):
+    random, n_documents = np.random.default_rng(0), 4 * (architecture in ("dbow", "dm"))
+    matrix, contexts, documents = (
+        random_matrix(n, n_components, random) for n in (99, 99, n_documents)
     )
-    inputs, outputs = np.vstack([matrix, documents]).astype(float), contexts.astype(float)
-    loss = 0
-    for positions in (range(t, min(t + 2, 39)) for t in range(0, 39, 2)):
-        bags = [[40 + batch.workspace.owners[t]] for t in positions]
-        if kernels is train_cbow:
-            for t, bag in zip(positions, bags, strict=True):
-                bag += [batch.ids[i] for i in range(*batch.windows[t]) if i != t]
-        before = np.array([inputs[bag].mean(axis=0)[None] for bag in bags])
-        after = before.copy()
-        loss += reference_step(after, outputs, batch, positions)
-        for bag, change in zip(bags, after - before, strict=True):
-            inputs[bag] += change
-    kernels(6)(matrix, contexts, batch, 7)
-    # DBOW's second step sees the row that its first has moved, which is a second-order change.
-    assert_allclose(
-        np.vstack([matrix, documents]), inputs, atol=1e-2 if kernels is train_dbow else 1e-4
-    )
-    assert_allclose(contexts, outputs, atol=1e-2 if kernels is train_dbow else 1e-4)
-    assert summed_loss(batch.workspace) == pytest.approx(loss, rel=1e-2)
+    ids, offsets = random.permutation(99).astype(np.int32), [0, 55, 55, 57, 99]
+    batch = make_batch(architecture, ids, offsets, 99, n_components, window, negative, documents)
+    start = np.vstack([matrix, documents]), contexts.copy()
+    expected = [array.astype(float) for array in start]
+    expected_loss = reference_pass(architecture, *expected, batch)
+    KERNELS[architecture](len(batch.tile))(matrix, contexts, batch, window)
+    assert_moved_alike(start[0], np.vstack([matrix, documents]), expected[0])
+    assert_moved_alike(start[1], contexts, expected[1])
+    assert summed_loss(batch.workspace) == pytest.approx(expected_loss, rel=3e-3)
 
 
-@pytest.mark.parametrize("is_cbow", [False, True])
-def test_a_subword_pass_trains_the_means_and_gives_each_row_their_change(is_cbow):
+def test_cbow_limits_the_changes_that_one_word_gets_at_once():
+    random = np.random.default_rng(0)
+    matrix, contexts = random_matrix(1, 20, random), random_matrix(99, 20, random)
+    batch = make_batch("cbow", np.zeros(600, np.int32), [0, 600], 99, 20, 5, 5)
+    start, unlimited = matrix.copy(), matrix.astype(float)
+    reference_pass("cbow", unlimited, contexts.astype(float), batch)
+    train_cbow(6)(matrix, contexts, batch, 5)
+    share = np.linalg.norm(matrix - start) / np.linalg.norm(unlimited - start)
+    assert share == pytest.approx(MAX_CHANGES / (MAX_INPUTS * 5 * 6), rel=0.3)
+
+
+@pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
+def test_a_subword_pass_trains_the_means_and_gives_each_row_their_change(architecture):
     random = np.random.default_rng(0)
     matrix, contexts = random_matrix(90, 20, random), random_matrix(39, 20, random)
     parts = [[word, *random.integers(39, 90, word % 5)] for word in range(39)]
-    batch = make_batch(random.permutation(39).astype(np.int32), [0, 25, 39], 39, 20, 5, 5)
-    inputs, outputs = matrix.astype(float), contexts.astype(float)
+    ids = random.permutation(39).astype(np.int32)
+    batch = make_batch(architecture, ids, [0, 25, 39], 39, 20, 5, 5)
+    start, inputs, outputs = (
+        (matrix.copy(), contexts.copy()),
+        matrix.astype(float),
+        contexts.astype(float),
+    )
     before = np.array([inputs[rows].mean(axis=0) for rows in parts])
     after = before.copy()
-    reference_pass(is_cbow, after, outputs, batch)
+    reference_pass(architecture, after, outputs, batch)
     for rows, change in zip(parts, after - before, strict=True):
         np.add.at(inputs, rows, change)
     table = Corpus(np.concatenate(parts).astype(np.int32), np.cumsum([0, *map(len, parts)]))
-    train_subwords(6)(
-        matrix, contexts, batch, 5, table, padded_zeros(stretch_rows(5, 39), 20), is_cbow
-    )
-    assert_allclose(matrix, inputs, atol=1e-4)
-    assert_allclose(contexts, outputs, atol=1e-4)
+    means = padded_zeros(stretch_rows(5, 39), 20)
+    train_subwords(6)(matrix, contexts, batch, 5, table, means, architecture == "cbow")
+    assert_moved_alike(start[0], matrix, inputs)
+    assert_moved_alike(start[1], contexts, outputs)
 
 
 def test_a_saturated_pair_is_still_updated():
     matrix, contexts = padded_zeros(2, 1), padded_zeros(2, 1)
     matrix[:, 0], contexts[:, 0] = 10, -10
-    batch = make_batch(np.array([0, 1], np.int32), [0, 2], 2, 1, 1, 5)
+    batch = make_batch("skipgram", np.array([0, 1], np.int32), [0, 2], 2, 1, 1, 5)
     train_skip_gram(6)(matrix, contexts, batch, 1)
-    assert_allclose(matrix[:, 0], 10 - RATE * 10, rtol=1e-3)
+    assert_allclose(10 - matrix[:, 0], RATE * 10, rtol=1e-2)
 
 
 def test_windows_weigh_distances_as_word2vec_does_and_stay_in_their_document():
@@ -174,15 +168,14 @@ def test_windows_weigh_distances_as_word2vec_does_and_stay_in_their_document():
         assert_allclose(np.bincount(reach)[1:] / len(reach), [0.25] * 4, atol=0.01)
 
 
-def test_negatives_follow_their_weights_and_are_never_the_word_itself():
+@pytest.mark.parametrize("spacing", [0, 128])
+def test_negatives_follow_their_weights(spacing):
     weights = np.random.default_rng(0).integers(1, 1000, 300) ** 0.75
-    words, signs = sampling.draw_targets(
-        np.zeros(200_000, np.int32), alias_table(weights), 5, 6, 128, 0
-    )
-    seen = np.bincount(words[:, 3], minlength=300)
+    signs = sampling.target_signs(5)[0]
+    negatives = sampling.draw_negatives(200_000, alias_table(weights), signs, spacing, 0)
+    seen = np.bincount(negatives[:, 3], minlength=300)
     assert chisquare(seen, weights / weights.sum() * seen.sum()).pvalue > 0.001
-    assert (signs[:, 0] == 1).all()
-    assert (signs[:, 1:6] == -1.0 * (words[:, 1:] != 0)).all()
+    assert (negatives[:, 1] == negatives[:, 2]).mean() < 0.01
 
 
 def test_the_alias_table_is_exact_for_millions_of_words():

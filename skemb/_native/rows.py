@@ -115,7 +115,7 @@ def stack(blocks: list[Rows], n_jobs: int | None) -> Rows:
 def normalized(rows: Rows, norm: str | None) -> Rows:
     """Scale each row to unit length, in place."""
     if norm is not None:
-        _normalize(rows.values, rows.offsets, norm == "l2")
+        _normalize(rows.values, read_only(rows.offsets), norm == "l2")
     return rows
 
 
@@ -219,9 +219,13 @@ def transposed(rows: Rows, n_columns: int, n_jobs: int | None) -> Rows:
     return out
 
 
-@kernel
 def count_values(values: np.ndarray, counts: np.ndarray) -> None:
     """np.bincount, without its copy of the values as int64."""
+    _count_values(read_only(values), counts)
+
+
+@kernel
+def _count_values(values: np.ndarray, counts: np.ndarray) -> None:
     for value in values:
         counts[np.uint32(value)] += 1
 

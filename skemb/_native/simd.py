@@ -10,11 +10,12 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
-import numpy as np
 from llvmlite import binding, ir
 from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+
+from skemb._native.jit import inlined
 
 Vector = Any  # exists only inside kernels
 Tile = Any
@@ -35,26 +36,19 @@ MAX_TILE = 8 if LANES == 16 else 6  # two tiles and three more vectors must fit 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 
 
-def padded_zeros(n_rows: int, n_columns: int) -> np.ndarray:
-    """A matrix whose rows start on cache lines and are padded with zeros to fill them."""
-    width = -(-n_columns // LINE) * LINE
-    floats = np.zeros(n_rows * width + LINE, np.float32)
-    start = -floats.ctypes.data % 64 // 4
-    return floats[start : start + n_rows * width].reshape(n_rows, width)
-
-
-def padded_copy(matrix: np.ndarray) -> np.ndarray:
-    padded = padded_zeros(*matrix.shape)
-    padded[:, : matrix.shape[1]] = matrix
-    return padded
-
-
-def unpad(matrix: np.ndarray, n_columns: int) -> np.ndarray:
-    """Drop the padding in place, since a copy would add to the peak memory of a fit."""
-    packed = matrix.reshape(-1)[: len(matrix) * n_columns].reshape(-1, n_columns)
-    for start in range(0, len(matrix), 4096):
-        packed[start : start + 4096] = matrix[start : start + 4096, :n_columns].copy()
-    return packed
+@inlined
+def eight_vectors(first: int, last: int) -> Tile:
+    """Columns of vectors that overlap at the end of a row, so that it needs no padding."""
+    return (
+        min(first, last),
+        min(first + LANES, last),
+        min(first + 2 * LANES, last),
+        min(first + 3 * LANES, last),
+        min(first + 4 * LANES, last),
+        min(first + 5 * LANES, last),
+        min(first + 6 * LANES, last),
+        min(first + 7 * LANES, last),
+    )
 
 
 class _VectorType(types.Type):
@@ -205,6 +199,21 @@ def tile_at(_: Any, matrix: Any, row: Any, column: Any, like: Any) -> Any:
         return context.make_tuple(builder, result, items)
 
     return result(matrix, row, column, like), generate
+
+
+@intrinsic
+def differs(_: Any, matrix: Any, row: Any, column: Any, number: Any) -> Any:
+    """For SCORE_LANES int32 from (row, column) on: 0.0 where one is `number`, and else 1.0."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        integers = ir.VectorType(_INT, SCORE_LANES)
+        start = _address(context, builder, signature.args, values, SCORE_LANES)
+        row = builder.load(builder.bitcast(start, integers.as_pointer()), align=4, typ=integers)
+        one = builder.insert_element(integers(None), values[3], _INT(0))
+        flags = builder.icmp_signed("!=", row, _shuffle(builder, one, one, [0] * SCORE_LANES))
+        return builder.uitofp(flags, ir.VectorType(_FLOAT, SCORE_LANES))
+
+    return _VectorType(SCORE_LANES)(matrix, row, column, types.int32), generate
 
 
 @intrinsic

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skemb._native.jit import borrowed, inlined, kernel, read_only
+from skemb._native.padding import padded_zeros
 from skemb._native.rows import Rows, row_blocks
 from skemb._native.simd import (
     LANES,
@@ -17,15 +18,14 @@ from skemb._native.simd import (
     add,
     any_above,
     divide,
+    eight_vectors,
     fma,
     load,
     maximum,
-    padded_zeros,
     store,
     zeros,
 )
 from skemb._native.threads import run_jobs
-from skemb.vectors.dense_rows import eight_vectors
 from skemb.vectors.top_k import SearchResult, best_first, empty_heaps, offer_row, score_of
 
 _TILE = 8 * LANES

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skemb._native.growing import GrowingArray
-from skemb._native.jit import kernel, read_only
+from skemb._native.jit import kernel
 from skemb._native.rows import count_values, row_blocks
 
 _NO_IDS = np.empty(0, np.int32)
@@ -28,7 +28,7 @@ class Corpus(NamedTuple):
 
     def word_counts(self, n_words: int) -> np.ndarray:
         counts = np.zeros(n_words, np.int64)
-        count_values(read_only(self.ids), counts)
+        count_values(self.ids, counts)
         return counts
 
     def renumbered(self, new_ids: np.ndarray, further: np.ndarray = _NO_IDS) -> "Corpus":

@@ -104,7 +104,7 @@ def number_batch(
     data, bounds, offsets = find_tokens(utf32, layouts, classes, encodings)
     zero, no, yes = np.int64(0), np.bool_(False), np.bool_(True)  # literals would recompile
     numbers = number_tokens(data, bounds, zero, slots, entries, text, size, zero, no)[0]
-    places, n_others, n_bytes = np.empty(len(numbers), np.int32), 0, 0
+    places, n_others, n_bytes = np.empty(len(numbers), np.int32), zero, zero
     for token in range(len(numbers)):
         if numbers[token] < 0:  # move it to the front
             start, stop = bounds[token], bounds[token + 1]

@@ -13,9 +13,9 @@ from sklearn.utils import Tags
 
 from skemb._docs import with_shared_docs
 from skemb._native.jit import kernel
+from skemb._native.padding import padded_zeros, unpad
 from skemb._native.random import below, random_bits
 from skemb._native.rows import Rows, count_values, drained, normalized, stack
-from skemb._native.simd import padded_zeros, unpad
 from skemb._native.threads import map_jobs
 from skemb._parameters import (
     AUTO,

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from skemb._docs import with_shared_docs
-from skemb._native.simd import padded_copy
+from skemb._native.padding import padded_copy
 from skemb._parameters import Auto, Norm, Seed, Split, StopWords, one_of
 from skemb.text.corpus import Corpus
 from skemb.text.vocabulary import Vocabulary

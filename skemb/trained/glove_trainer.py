@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from skemb._native.jit import kernel
+from skemb._native.padding import padded_zeros
 from skemb._native.random import below, random_bits
 from skemb._native.rows import Rows
-from skemb._native.simd import LANES, fma, load, padded_zeros, prefetch, store, total, zeros
+from skemb._native.simd import LANES, fma, load, prefetch, store, total, zeros
 from skemb._native.threads import map_jobs
 from skemb.trained.epochs import EpochLoop, Progress, check_not_diverged
 

@@ -4,19 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skemb._native.jit import kernel, kernel_family
+from skemb._native.jit import inlined, kernel, kernel_family, read_only
+from skemb._native.padding import padded_zeros, unpad
 from skemb._native.random import random_bits
 from skemb._native.rows import row_blocks
-from skemb._native.simd import padded_zeros, unpad
 from skemb._native.threads import run_jobs
 from skemb.text.corpus import Corpus
-from skemb.trained.sampling import Sampler, draw_targets, draw_windows, kept_tokens
-from skemb.trained.step import Batch, Workspace, new_workspace
-from skemb.trained.windows import cbow_positions, dbow_positions, previous_occurrences
+from skemb.trained.sampling import Sampler, draw_negatives, draw_windows, fill_rates, kept_tokens
+from skemb.trained.step import MAX_INPUTS, Batch, Workspace, new_workspace
+from skemb.trained.window_means import cbow_positions
+from skemb.trained.windows import dbow_positions
 
-# A document's epochs lie end to end, and are cut into batches of this many tokens.
-_BATCH_TOKENS = 1 << 14
+# A document's epochs lie end to end, and are cut into streams of this many tokens.
+_STREAM_TOKENS = 1 << 12
 _JOB_TOKENS = 1 << 18
+_ROUND_TOKENS = 1 << 16
 
 
 class FrozenModel(NamedTuple):
@@ -30,23 +32,22 @@ class FrozenModel(NamedTuple):
 
 def infer(model: FrozenModel, corpus: Corpus, n_components: int, n_jobs: int | None) -> np.ndarray:
     vectors = padded_zeros(corpus.n_documents, n_components)
-    seeds, remaining = _document_seeds(*corpus, model.seed), corpus.lengths * model.n_epochs
-    kernels = _infer(len(model.sampler.tile))
+    seeds, kernels = _document_seeds(*corpus, model.seed), _infer(len(model.sampler.tile))
+    corpus, lengths = Corpus(read_only(corpus.ids), corpus.offsets), corpus.lengths
+    longest_first = (-lengths).argsort()  # documents that go abreast should end together
+    sizes = lengths[longest_first] * model.n_epochs
 
     def work(job: tuple[np.ndarray, int]) -> None:
-        workspace = new_workspace(
-            n_components, vectors, np.empty(_BATCH_TOKENS, np.int64), learns=False
+        owners = np.empty(MAX_INPUTS * _STREAM_TOKENS, np.int64)
+        kernels(
+            model, corpus, seeds, *job, new_workspace(n_components, vectors, owners, learns=False)
         )
-        kernels(model, corpus, seeds, *job, workspace)
 
     # A huge document takes several rounds, so that no job outlasts the patience of Ctrl-C.
-    for first in range(0, int(remaining.max(initial=0)), _JOB_TOKENS):
-        documents = np.flatnonzero(remaining > first)
-        sizes = np.concatenate(
-            [[0], np.cumsum(np.minimum(remaining[documents] - first, _JOB_TOKENS))]
-        )
-        jobs = ((documents[rows], first) for rows in row_blocks(sizes, _JOB_TOKENS, _JOB_TOKENS))
-        run_jobs(work, jobs, n_jobs)
+    for first in range(0, sizes[0] if len(sizes) else 0, _ROUND_TOKENS):
+        ends = np.minimum(sizes[sizes > first] - first, _ROUND_TOKENS).cumsum()
+        blocks = row_blocks(np.concatenate([[0], ends]), _JOB_TOKENS, _JOB_TOKENS)
+        run_jobs(work, [(longest_first[rows], first) for rows in blocks], n_jobs)
     return unpad(vectors, n_components)
 
 
@@ -69,33 +70,73 @@ def _infer(
     begin: int,
     workspace: Workspace,
 ) -> None:
-    sampler = model.sampler
-    for document in documents:
-        start = corpus.offsets[document]
-        length = corpus.offsets[document + 1] - start
-        n_tokens = length * model.n_epochs
-        for first in range(begin, min(n_tokens, begin + _JOB_TOKENS), _BATCH_TOKENS):
-            last, seed = min(first + _BATCH_TOKENS, n_tokens), seeds[document] + first
-            n_pieces = (last - 1) // length - first // length + 1
-            starts, stops = np.empty(n_pieces, np.int64), np.empty(n_pieces, np.int64)
-            for piece in range(n_pieces):
-                epoch_start = (first // length + piece) * length
-                starts[piece] = start + max(first - epoch_start, 0)
-                stops[piece] = start + min(last - epoch_start, length)
-            ids, offsets = kept_tokens(corpus.ids, starts, stops, sampler.chances, 1, seed)
-            words, signs = draw_targets(
-                ids, sampler.noise, sampler.negative, len(sampler.tile), sampler.spacing, seed
-            )
-            windows = draw_windows(offsets, sampler.window, seed)
-            rate = model.learning_rate * (1 - first / n_tokens)
-            change = -model.learning_rate * (last - first) / n_tokens / max(1, len(ids))
-            for t in range(len(ids)):
-                workspace.owners[t] = document
-            batch = Batch(ids, windows, words, signs, sampler.tile, rate, change, workspace)
+    for i in range(0, len(documents), MAX_INPUTS):
+        abreast = documents[i : i + MAX_INPUTS]
+        n_tokens = (corpus.offsets[abreast[0] + 1] - corpus.offsets[abreast[0]]) * model.n_epochs
+        for first in range(begin, min(n_tokens, begin + _ROUND_TOKENS), _STREAM_TOKENS):
+            batch = _draw_streams(model, corpus, seeds, abreast, first, workspace)
             if len(model.matrix):
-                previous = previous_occurrences(ids)
+                window, unused, streams = model.sampler.window, batch.ids, batch.streams
                 cbow_positions(
-                    model.matrix, model.contexts, batch, sampler.window, previous, 0, len(ids)
+                    model.matrix, model.contexts, batch, window, unused, streams, streams[0]
                 )
             else:
                 dbow_positions(model.contexts, batch)
+
+
+@inlined
+def _draw_streams(
+    model: FrozenModel,
+    corpus: Corpus,
+    seeds: np.ndarray,
+    documents: np.ndarray,
+    first: int,
+    workspace: Workspace,
+) -> Batch:
+    """A stream for each document, from token `first` of its epochs on.
+
+    Every document meets the same negatives, so that none depends on those beside it.
+    """
+    sampler, most = model.sampler, len(documents) * _STREAM_TOKENS
+    ids, windows = np.empty(most, np.int32), np.empty((most, 2), np.int32)
+    rates, streams = np.empty(most, np.float32), np.empty(len(documents) + 1, np.int64)
+    streams[0] = 0
+    size = n_steps = zero = streams[0]  # a literal would compile the callees again
+    for stream, document in enumerate(documents):
+        start = corpus.offsets[document]
+        length = corpus.offsets[document + 1] - start
+        n_tokens, seed = length * model.n_epochs, seeds[document] + first
+        last = min(first + _STREAM_TOKENS, n_tokens)
+        if first < last:
+            starts, stops = _epoch_pieces(start, length, first, last)
+            kept, offsets = kept_tokens(
+                corpus.ids, starts, stops, sampler.chances, sampler.shortest, seed
+            )
+            own_windows = draw_windows(offsets, sampler.window, zero)
+            for t in range(len(kept)):
+                ids[size + t], workspace.owners[size + t] = kept[t], document
+                for side in range(2):
+                    windows[size + t, side] = size + own_windows[t, side]
+            rate = model.learning_rate / n_tokens
+            fill_rates(
+                rates[size : size + len(kept)], rate * (n_tokens - first), rate * (n_tokens - last)
+            )
+            size, n_steps = size + len(kept), max(n_steps, len(kept))
+        streams[stream + 1] = size
+    negatives = draw_negatives(n_steps, sampler.noise, sampler.signs, zero, model.seed + first)
+    ids = ids[:size]
+    return Batch(
+        ids, windows, ids, negatives, sampler.signs, rates, streams, zero, sampler.tile, workspace
+    )
+
+
+@inlined
+def _epoch_pieces(start: int, length: int, first: int, last: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where tokens `first` to `last` of a document's epochs lie in the corpus."""
+    n_pieces = (last - 1) // length - first // length + 1
+    starts, stops = np.empty(n_pieces, np.int64), np.empty(n_pieces, np.int64)
+    for piece in range(n_pieces):
+        epoch_start = (first // length + piece) * length
+        starts[piece] = start + max(first - epoch_start, 0)
+        stops[piece] = start + min(last - epoch_start, length)
+    return starts, stops

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from skemb._native.jit import borrowed, inlined, kernel
+from skemb._native.padding import padded_zeros
 from skemb._native.rows import Rows
-from skemb._native.simd import LANES, add_to, fma, load, padded_zeros, store, total, zeros
+from skemb._native.simd import LANES, add_to, fma, load, store, total, zeros
 from skemb.trained.epochs import EpochLoop, Progress, check_not_diverged
 from skemb.trained.schedule import falling_rate
 from skemb.vectors.dense_rows import combine_row

@@ -71,7 +71,7 @@ class Replicas:
 @kernel
 def _redirect(rows: np.ndarray, n_hot: int, first: int) -> None:
     for i in range(len(rows)):
-        rows[i] += first if rows[i] < n_hot else 0
+        rows[i] += first if 0 <= rows[i] < n_hot else 0
 
 
 @kernel

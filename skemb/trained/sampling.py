@@ -5,24 +5,23 @@ from typing import NamedTuple
 import numpy as np
 
 from skemb._native.jit import inlined, kernel, read_only
-from skemb._native.random import below, draw, happens, prepare_draw, random_bits
+from skemb._native.random import draw, happens, prepare_draw, random_bits
 from skemb._native.simd import MAX_TILE, SCORE_LANES, Tile
 from skemb.text.corpus import Corpus
-from skemb.trained.step import Batch, Workspace
+from skemb.trained.step import MAX_INPUTS, OWN, Batch, Workspace
 
-# Each draw is a negative for several words this far apart: near enough for its row to stay in
-# the cache, and too far for their contexts to be alike.
+# In skip-gram, each draw is a negative for several words this far apart: near enough for its row
+# to stay in the cache, and too far for their contexts to be alike.
 NEGATIVE_SPACING = 128
-UNSHARED = 1 << 30  # for Doc2Vec, whose input stays the same for a whole document
 
 
 class Sampler(NamedTuple):
     chances: np.ndarray  # of keeping a token of each word
     noise: np.ndarray  # an alias table
     window: int
-    negative: int
+    signs: np.ndarray  # as in a Batch
     tile: Tile  # only its length matters
-    spacing: int  # of the positions that share a drawn negative
+    longest_stream: int  # 0 for skip-gram, which takes its positions one at a time
     shortest: int  # a document with fewer kept tokens is left out
 
 
@@ -32,10 +31,13 @@ def keep_probabilities(counts: np.ndarray, threshold: float | None) -> np.ndarra
     return np.minimum(1, np.sqrt(threshold * counts.sum() / np.maximum(counts, 1)))
 
 
-def tile_size(negative: int) -> int:
-    """The size of the fewest equal tiles that hold a word and its negatives."""
+def target_signs(negative: int) -> tuple[np.ndarray, Tile]:
+    """`Batch.signs` and `Batch.tile`: the fewest equal tiles that hold a word and its negatives."""
     n_tiles = -(-(1 + negative) // MAX_TILE)
-    return -(-(1 + negative) // n_tiles)
+    size = -(-(1 + negative) // n_tiles)
+    signs = np.zeros((n_tiles, SCORE_LANES), np.float32)
+    signs[np.divmod(np.arange(1 + negative), size)] = [1] + [-1] * negative
+    return signs, (0,) * size
 
 
 def subsample(
@@ -55,14 +57,27 @@ def draw_batch(
     last_rate: float,
     workspace: Workspace,
 ) -> Batch:
-    windows = draw_windows(sample.offsets, sampler.window, seed)
-    words, signs = draw_targets(
-        sample.ids, sampler.noise, sampler.negative, len(sampler.tile), sampler.spacing, seed
+    ids, n_tokens, phase = sample.ids, len(sample.ids), seed % sampler.window
+    run = min(sampler.window, MAX_INPUTS)  # streams of whole runs keep their windows in step
+    length = min(sampler.longest_stream, -(-n_tokens // (MAX_INPUTS * run)) * run) or n_tokens
+    streams = np.append(np.arange(0, n_tokens, length or 1), n_tokens)
+    n_steps = int(np.diff(streams)[::MAX_INPUTS].sum())
+    spacing = 0 if sampler.longest_stream else min(NEGATIVE_SPACING, n_tokens)
+    negatives = draw_negatives(n_steps, sampler.noise, sampler.signs, spacing, seed)
+    windows, rates = (
+        draw_windows(sample.offsets, sampler.window, phase),
+        np.empty(n_tokens, np.float32),
     )
-    rate_change = (last_rate - first_rate) / max(1, len(sample.ids))
-    return Batch(
-        sample.ids, windows, words, signs, sampler.tile, first_rate, rate_change, workspace
-    )
+    fill_rates(rates, first_rate, last_rate)
+    words, signs, tile = ids.copy(), sampler.signs, sampler.tile
+    return Batch(ids, windows, words, negatives, signs, rates, streams, phase, tile, workspace)
+
+
+@kernel
+def fill_rates(rates: np.ndarray, first: float, last: float) -> None:
+    change = (last - first) / max(1, len(rates))
+    for t in range(len(rates)):
+        rates[t] = first + change * t
 
 
 @kernel
@@ -85,51 +100,46 @@ def kept_tokens(
             kept[np.uint64(size)] = word
             size += happens(random_bits(seed, n_seen), chances[word])
             n_seen += 1
-        offsets[document + 1] = size = (
-            size if size - offsets[document] >= shortest else offsets[document]
-        )
+        if size - offsets[document] < shortest:
+            size = offsets[document]
+        offsets[document + 1] = size
     return kept[:size], offsets
 
 
 @kernel
-def draw_windows(offsets: np.ndarray, window: int, seed: int) -> np.ndarray:
+def draw_windows(offsets: np.ndarray, window: int, phase: int) -> np.ndarray:
     """The start and stop of each position's window, which holds the position itself.
 
-    Each side's reach is uniform in 1..window, and the two always sum to window + 1. That weighs
-    distances as word2vec does, but every step has the same shape, which a CPU predicts.
+    The reach to the left goes round from 1 + phase to `window`, and that to the right makes up
+    window + 1. Distances weigh as in word2vec, but `window` positions in a row share one window.
     """
-    windows = np.empty((offsets[-1], 2), np.int32)
+    windows, left = np.empty((offsets[-1], 2), np.int32), phase
     for document in range(len(offsets) - 1):
         start, stop = offsets[document], offsets[document + 1]
         for t in range(start, stop):
-            left = 1 + below(random_bits(seed + 1, t), window)
+            left = left + 1 if left < window else 1
             windows[np.uint64(t), 0] = max(start, t - left)
             windows[np.uint64(t), 1] = min(stop, t + window + 2 - left)
     return windows
 
 
 @kernel
-def draw_targets(
-    words: np.ndarray, noise: np.ndarray, negative: int, size: int, spacing: int, seed: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """`Batch.words` and `Batch.signs`: each word and its negatives, in tiles of `size`."""
-    spacing, n_tiles = min(spacing, len(words)), negative // size + 1
-    draws = _draw_noise(noise, len(words) + (negative - 1) * spacing, seed + 2)
-    targets = np.empty((len(words), n_tiles * size), np.int32)
-    signs = np.empty((len(words), n_tiles * SCORE_LANES), np.float32)
-    flat_signs = signs.reshape(signs.size)
-    for i in range(signs.size):
-        flat_signs[i] = 0
-    for column in range(n_tiles * size):
-        lane = np.uint64(column // size * SCORE_LANES + column % size)
-        for t in range(len(words)):
-            if 0 < column <= negative:
-                word = draws[np.uint64(t + (negative - column) * spacing)]
-                sign = np.float32(-np.int32(word != words[t]))  # the word itself is no negative
-            else:
-                word, sign = words[t], np.float32(column == 0)
-            targets[t, column], signs[t, lane] = word, sign
-    return targets, signs
+def draw_negatives(
+    n_steps: int, noise: np.ndarray, signs: np.ndarray, spacing: int, seed: int
+) -> np.ndarray:
+    """`Batch.negatives`. With a `spacing`, each draw serves steps that far apart; with 0, one."""
+    negative = 1 - int(signs.sum())
+    stride, spacing = (1, spacing) if spacing else (negative, 1)
+    draws = _draw_noise(noise, n_steps * stride + (negative - 1) * spacing, seed + 2)
+    negatives = np.empty((n_steps, signs.size), np.int32)
+    for start in range(0, n_steps, 256):  # which stay in the cache
+        place = negative * spacing
+        for lane, sign in enumerate(signs.flat):
+            place -= spacing * (sign < 0)
+            for step in range(np.uint64(start), np.uint64(min(start + 256, n_steps))):
+                drawn = draws[np.uint64(place + np.int64(step) * stride)] if sign < 0 else 0
+                negatives[step, np.uint64(lane)] = OWN if sign > 0 else drawn
+    return negatives
 
 
 @inlined

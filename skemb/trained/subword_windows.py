@@ -6,13 +6,14 @@ back once. That touches each n-gram far less often than a step for each pair wou
 
 import numpy as np
 
-from skemb._native.jit import inlined, kernel_family
+from skemb._native.jit import inlined, kernel, kernel_family
 from skemb._native.simd import LANES, add_to, fma, load, prefetch, store, zeros
 from skemb.text.corpus import Corpus
-from skemb.trained.step import Batch
-from skemb.trained.windows import cbow_positions, previous_occurrences, skip_gram_positions
+from skemb.trained.step import MAX_INPUTS, Batch
+from skemb.trained.window_means import cbow_positions, previous_occurrences
+from skemb.trained.windows import skip_gram_positions
 
-_STRETCH = 64
+_SHORTEST_STREAM = 11
 _SLOTS = 1024
 # A word that fills a stretch settles there, and so do the words that share its n-grams, and its
 # copies in other threads. The sum of their changes would overshoot.
@@ -20,9 +21,15 @@ _MAX_OCCURRENCES = 8
 _AHEAD = 12
 
 
+@kernel
+def stream_length(window: int) -> int:
+    """A stretch is MAX_INPUTS streams long."""
+    return max(_SHORTEST_STREAM, window // 3)
+
+
 def stretch_rows(window: int, n_tokens: int) -> int:
     """How many rows `train_subwords` needs for its means: a moving and a fixed copy of each."""
-    return 2 * min(n_tokens, max(_STRETCH, 2 * window) + 2 * window)
+    return 2 * min(n_tokens, MAX_INPUTS * stream_length(window) + 2 * window)
 
 
 @kernel_family
@@ -39,7 +46,7 @@ def train_subwords(
     words, previous = np.empty(len(batch.ids), np.int32), previous_occurrences(batch.ids)
     for t in range(len(words)):
         words[t] = batch.ids[t]
-    fixed, stretch = len(means) // 2, max(_STRETCH, 2 * window)
+    fixed, stretch = len(means) // 2, MAX_INPUTS * stream_length(window)
     members, slots = np.empty(fixed, np.int32), np.empty(_SLOTS, np.int32)
     occurrences = np.empty(fixed, np.int32)
     for slot in range(_SLOTS):
@@ -57,7 +64,9 @@ def train_subwords(
         rows = _rows_of(members[:n_members], parts)
         _gather(matrix, rows, means, fixed)
         if is_cbow:
-            n_examples += cbow_positions(means, contexts, batch, window, previous, first, last)
+            streams = batch.streams[first // stretch * MAX_INPUTS :][: MAX_INPUTS + 1]
+            step = first // MAX_INPUTS
+            n_examples += cbow_positions(means, contexts, batch, window, previous, streams, step)
         else:
             n_examples += skip_gram_positions(means, contexts, batch, window, first, last)
         _scatter(matrix, rows, means, fixed, occurrences)

@@ -5,24 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skemb._native.padding import padded_zeros, unpad
 from skemb._native.random import alias_table, as_chances
-from skemb._native.simd import padded_zeros, unpad
 from skemb._native.threads import thread_count
 from skemb.text.corpus import Corpus
 from skemb.trained.epochs import EpochLoop, Progress, check_not_diverged
 from skemb.trained.replicas import Replicas, hot_row_count
 from skemb.trained.sampling import (
-    NEGATIVE_SPACING,
-    UNSHARED,
     Sampler,
     draw_batch,
     subsample,
-    tile_size,
+    target_signs,
 )
 from skemb.trained.schedule import Job, Schedule
 from skemb.trained.step import Batch, new_workspace, summed_loss
-from skemb.trained.subword_windows import stretch_rows, train_subwords
-from skemb.trained.windows import train_cbow, train_dbow, train_skip_gram
+from skemb.trained.subword_windows import stream_length, stretch_rows, train_subwords
+from skemb.trained.window_means import train_cbow
+from skemb.trained.windows import train_dbow, train_skip_gram
 
 
 class Settings(NamedTuple):
@@ -34,17 +33,13 @@ class Settings(NamedTuple):
     noise_power: float
 
     def sampler(self, counts: np.ndarray, keep_probabilities: np.ndarray) -> Sampler:
-        has_documents = self.architecture in ("dbow", "dm")
-        spacing, shortest = (UNSHARED, 1) if has_documents else (NEGATIVE_SPACING, 2)
-        noise, tile = alias_table(counts**self.noise_power), (0,) * tile_size(self.negative)
         return Sampler(
             as_chances(keep_probabilities),
-            noise,
+            alias_table(counts**self.noise_power),
             self.window,
-            self.negative,
-            tile,
-            spacing,
-            shortest,
+            *target_signs(self.negative),
+            longest_stream=0 if self.architecture == "skipgram" else 1 << 30,
+            shortest=1 if self.architecture in ("dbow", "dm") else 2,
         )
 
 
@@ -130,27 +125,27 @@ class Trainer:
             corpus, work, n_shares, self._loop.n_epochs, settings.learning_rate, random
         )
         sampler = settings.sampler(counts, keep_probabilities)
-        if (
-            self._parts is not None
-        ):  # rare words stay in the corpus to be pooled, but are never kept
+        if self._parts is not None:
+            # Rare words stay in the corpus to be pooled, but are never kept.
             n_rare = max(0, int(corpus.ids.max(initial=0)) + 1 - len(counts))
-            sampler = sampler._replace(chances=np.pad(sampler.chances, (0, n_rare)))
+            sampler = sampler._replace(
+                chances=np.pad(sampler.chances, (0, n_rare)),
+                longest_stream=min(sampler.longest_stream, stream_length(settings.window)),
+            )
         hot_steps = n_steps * (counts * keep_probabilities)[: self._n_hot] / counts.sum()
         hot_matrices = [self._contexts, self._matrix][: 1 + self._has_hot_inputs]
         replicas = Replicas(hot_matrices, self._n_hot, self._n_threads)
 
         def train(job: Job) -> Progress:
-            sample, owners = (
-                subsample(corpus.ids, job.starts, job.stops, sampler, job.seed),
-                np.empty(0, np.int64),
-            )
+            sample = subsample(corpus.ids, job.starts, job.stops, sampler, job.seed)
+            owners = np.empty(0, np.int64)
             if len(self._documents):
                 owners = np.repeat(
                     np.searchsorted(corpus.offsets, job.starts, "right") - 1, sample.lengths
                 )
             workspace = new_workspace(settings.n_components, self._documents, owners)
             batch = draw_batch(sample, sampler, job.seed, job.first_rate, job.last_rate, workspace)
-            hot_rows = [batch.words, batch.ids][: 1 + self._has_hot_inputs]
+            hot_rows = [batch.words, batch.negatives, batch.ids][: 2 + self._has_hot_inputs]
             with replicas.redirect(hot_rows, hot_steps * job.n_tokens * job.first_rate):
                 n_examples = self._step_through(batch)
             return Progress(summed_loss(workspace), n_examples, job.n_tokens)

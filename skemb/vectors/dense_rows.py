@@ -6,7 +6,7 @@ import numpy as np
 
 from skemb._native.jit import inlined, kernel, read_only
 from skemb._native.rows import Rows, row_blocks
-from skemb._native.simd import LANES, Tile, fma, load, prefetch_to_read, store, zeros
+from skemb._native.simd import LANES, eight_vectors, fma, load, prefetch_to_read, store, zeros
 from skemb._native.threads import run_jobs
 
 NO_VECTOR = read_only(np.empty(0, np.float32))
@@ -63,21 +63,6 @@ def combine_row(
             prefetch_to_read(matrix, terms[min(entry + _AHEAD, np.uint64(len(terms) - 1))], columns)
             totals = fma(values[entry], load(matrix, terms[entry], columns), totals)
         store(out, out_row, columns, totals)
-
-
-@inlined
-def eight_vectors(first: int, last: int) -> Tile:
-    """Columns of vectors that overlap at the end of a row, so that it needs no padding."""
-    return (
-        min(first, last),
-        min(first + LANES, last),
-        min(first + 2 * LANES, last),
-        min(first + 3 * LANES, last),
-        min(first + 4 * LANES, last),
-        min(first + 5 * LANES, last),
-        min(first + 6 * LANES, last),
-        min(first + 7 * LANES, last),
-    )
 
 
 @kernel
