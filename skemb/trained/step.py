@@ -44,7 +44,7 @@ _GRADIENTS, _LOSS_SIGNIFICANDS, _LOSS_EXPONENTS = range(3)
 
 class Workspace(NamedTuple):
     scratch: np.ndarray  # a row with the gradients of each input, and two with the running loss
-    means: np.ndarray  # of CBOW's windows, and N_MEANS rows further their changes
+    means: np.ndarray  # of CBOW's windows, and as many spare rows
     own: np.ndarray  # the first target of each input: now, and soon
     documents: np.ndarray  # Doc2Vec's vectors; empty for the other models
     owners: np.ndarray  # the document of each position
@@ -183,11 +183,11 @@ def step_abreast(
     batch: Batch,
     positions: np.ndarray,
     step: int,
-    shift: int,
+    replaces: bool,
 ) -> None:
     """Train each of `rows[:n_rows]` to predict the word at its position, against shared negatives.
 
-    With a `shift`, the rows stay as they are, and their changes are written that much further.
+    `replaces` overwrites each row with its change, and uses the row N_MEANS further to sum that.
     """
     scratch, learns = batch.workspace.scratch, batch.workspace.learns
     for part in range(len(batch.signs)):
@@ -202,7 +202,7 @@ def step_abreast(
             _find_gradients(matrix, pair, contexts, targets, join(first, second), rated, scratch, i)
         shared = _targets_at(batch, positions[0], step, part)[1:]
         upcoming = _targets_at(batch, positions[0], step + 2, part)[1:]
-        own = batch.workspace.own
+        own, shift = batch.workspace.own, N_MEANS * (replaces and part + 1 < len(batch.signs))
         for i in range(n_rows):
             own[0, i] = _targets_at(batch, positions[i], step, part)[0]
             own[1, i] = _targets_at(batch, positions[i] + 2, step + 2, part)[0]
@@ -211,9 +211,11 @@ def step_abreast(
             for i in range(n_rows):
                 gradients = tile_at(scratch, _GRADIENTS, i * SCORE_LANES, batch.tile)
                 vector, target = load(matrix, rows[i], column), load(contexts, own[0, i], column)
-                before = load(matrix, rows[i] + shift, column) if part or not shift else zeros(0)
-                moved = weighted_sum(gradients[1:], predicted, fma(gradients[0], target, before))
-                store(matrix, rows[i] + shift, column, moved)
+                before = load(matrix, rows[i] + N_MEANS, column) if part and replaces else zeros(0)
+                moved = fma(gradients[0], target, before if replaces else vector)
+                store(
+                    matrix, rows[i] + shift, column, weighted_sum(gradients[1:], predicted, moved)
+                )
                 fetch(contexts, own[1, i], column, learns)
                 if learns:
                     changes = fma(gradients[1:], vector, changes)

@@ -8,7 +8,7 @@ import numpy as np
 
 from skemb._native.jit import borrowed, inlined, kernel_family
 from skemb._native.simd import LANES, add, eight_vectors, fma, load, store, zeros
-from skemb.trained.step import MAX_INPUTS, N_MEANS, Batch, fetch, step_abreast
+from skemb.trained.step import MAX_INPUTS, Batch, fetch, step_abreast
 
 # The changes of all the runs abreast are found at one point. A word that stands in many of their
 # windows would overshoot, so it gets no more than this many of them.
@@ -63,15 +63,12 @@ def cbow_positions(
                 positions[n_rows] = streams[stream] + step
                 rows[n_rows] = stream * run + step - first
                 n_rows += streams[stream] + step < streams[stream + 1]
-            step_abreast(
-                means, rows, n_rows, contexts, batch, positions, first_step + step, N_MEANS
-            )
+            step_abreast(means, rows, n_rows, contexts, batch, positions, first_step + step, True)
         for slot in range(_SLOTS):
             n_changes[slot] = 0
         for stream in range(n_streams):
             start, stop = streams[stream] + first, min(streams[stream] + last, streams[stream + 1])
-            shift = N_MEANS + stream * run - start
-            _scatter_changes(matrix, batch, start, stop, shift, previous, n_changes)
+            _scatter_changes(matrix, batch, start, stop, stream * run - start, previous, n_changes)
     return streams[-1] - streams[0]
 
 

@@ -62,5 +62,7 @@ def dbow_positions(contexts: np.ndarray, batch: Batch) -> int:
             if t < batch.streams[stream + 1]:
                 positions[n_rows], rows[n_rows] = t, batch.workspace.owners[t]
                 n_rows += 1
-        step_abreast(batch.workspace.documents, rows, n_rows, contexts, batch, positions, step, 0)
+        step_abreast(
+            batch.workspace.documents, rows, n_rows, contexts, batch, positions, step, False
+        )
     return len(batch.ids)
