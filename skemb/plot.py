@@ -73,10 +73,8 @@ def document_map(
     points, ax = _project(rows, method), _axes(ax)
     members = np.array([str(group) for group in ([""] * len(points) if groups is None else groups)])
     names = list(dict.fromkeys(members.tolist()))
-    colours, size = (
-        colormaps["tab10" if len(names) <= 10 else "tab20"],
-        float(np.clip(8000 / len(points), 3, 24)),
-    )
+    colours = colormaps["tab10" if len(names) <= 10 else "tab20"]
+    size = float(np.clip(8000 / len(points), 3, 24))
     dots = [
         ax.scatter(
             points[members == name, 0],

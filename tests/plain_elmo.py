@@ -8,10 +8,8 @@ from torch.nn import functional
 @torch.inference_mode()
 def plain_layers(weights, options, sentences):
     """For each sentence, an array of (3 layers, n_words, n_dimensions)."""
-    weights, lstm = (
-        {name: torch.from_numpy(array) for name, array in weights.items()},
-        options["lstm"],
-    )
+    weights = {name: torch.from_numpy(array) for name, array in weights.items()}
+    lstm = options["lstm"]
     lengths = torch.tensor([len(words) + 2 for words in sentences])
     ids = np.full((len(sentences), int(lengths.max()), 50), 260)
     for row, words in zip(ids, sentences, strict=True):

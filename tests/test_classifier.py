@@ -21,10 +21,8 @@ NEW_TEXTS, NEW_LABELS = topical(60, seed=1)
 
 @pytest.mark.parametrize("truth", [[0, 1, 0], [1, 0, 1]], ids=["softmax", "one against all"])
 def test_a_step_follows_the_gradient(truth):
-    point, weights = (
-        np.random.default_rng(0).normal(size=(7, 19)) / 2,
-        np.array([[0.2, 0, 0.5, 0.3]]),
-    )
+    point = np.random.default_rng(0).normal(size=(7, 19)) / 2
+    weights = np.array([[0.2, 0, 0.5, 0.3]])
     is_multilabel = sum(truth) > 1
 
     def loss(flat):

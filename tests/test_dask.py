@@ -72,10 +72,8 @@ def test_transform_is_lazy_and_keeps_the_fit_it_was_called_on():
     broken = model.transform(bag.from_sequence(["fine", None]))
     with pytest.raises(ValueError, match="missing"):
         broken.compute()
-    lazy, expected = (
-        model.transform(bag.from_sequence(TEXTS, npartitions=2)),
-        model.transform(TEXTS),
-    )
+    lazy = model.transform(bag.from_sequence(TEXTS, npartitions=2))
+    expected = model.transform(TEXTS)
     model.fit(["other words"])
     assert (lazy.compute() != expected).nnz == 0
 
@@ -100,10 +98,8 @@ def test_a_grid_search_runs_on_the_workers():
 
 
 def test_killing_a_worker_changes_no_bit(client, monkeypatch):
-    texts, model = (
-        bag.from_sequence(zipfian(3000, 100, 500), npartitions=2),
-        SkipGram(n_components=8, epochs=3, random_state=0),
-    )
+    texts = bag.from_sequence(zipfian(3000, 100, 500), npartitions=2)
+    model = SkipGram(n_components=8, epochs=3, random_state=0)
     expected, submit, n_merges = model.fit(texts).word_vectors_.matrix, rounds.task, []
 
     def submit_and_kill(function, *arguments):

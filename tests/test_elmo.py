@@ -87,10 +87,8 @@ def test_the_sampled_softmax_estimates_the_full_one():
 
     random = np.random.default_rng(0)
     network = ELMo(n_components=8, epochs=1, random_state=0).fit(topical()[0])._network
-    states, targets = (
-        torch.tensor(random.normal(size=(50, 4)), dtype=torch.float32),
-        torch.arange(50) % 30,
-    )
+    states = torch.tensor(random.normal(size=(50, 4)), dtype=torch.float32)
+    targets = torch.arange(50) % 30
     scores = states @ network.weights["softmax/W"].T + network.weights["softmax/b"]
     samples = [np.flatnonzero(random.random(scores.shape[1]) < 0.5) for _ in range(200)]
     estimate = np.mean(

@@ -148,10 +148,8 @@ def test_weat_equals_its_definition(both):
 def test_scorers_tune_a_word_model_without_labels():
     words = [(word, topic) for topic, members in TOPICS.items() for word in members]
     pairs = [(a, b, float(s == t)) for (a, s), (b, t) in combinations(words, 2)]
-    pipeline, grid = (
-        make_pipeline(Phrases(), CBOW(random_state=0)),
-        {"cbow__max_features": [12, None], "cbow__learning_rate": [1e-9, 0.05]},
-    )
+    pipeline = make_pipeline(Phrases(), CBOW(random_state=0))
+    grid = {"cbow__max_features": [12, None], "cbow__learning_rate": [1e-9, 0.05]}
     search = GridSearchCV(pipeline, grid, scoring=SimilarityScorer(pairs), cv=WholeSplit()).fit(
         topical(300)[0]
     )

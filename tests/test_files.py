@@ -230,10 +230,8 @@ def test_text_keeps_every_float32(matrix):
 @pytest.mark.parametrize("suffix", ["", ".gz"])
 def test_large_files_read_back_here_and_in_gensim(format, suffix, tmp_path):
     words = [*VECTORS.words, *(f"w{i}" for i in range(9000))]
-    vectors, path = (
-        WordVectors(words, np.random.default_rng(0).normal(size=(len(words), 70))),
-        tmp_path / f"v{suffix}",
-    )
+    vectors = WordVectors(words, np.random.default_rng(0).normal(size=(len(words), 70)))
+    path = tmp_path / f"v{suffix}"
     vectors.save(path, format, n_jobs=2)
     assert_same(WordVectors.load(path, n_jobs=2), words, vectors.matrix)
     assert_same(WordVectors.load(str(path), limit=5000), words[:5000], vectors.matrix[:5000])

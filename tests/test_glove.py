@@ -46,10 +46,8 @@ def test_the_grid_holds_each_cell_once_and_a_diagonal_shares_no_row():
     for side in ("word", "context"):
         rows = np.concatenate([np.unique(block[side]) for block in diagonals[0]])
         assert len(rows) == len(set(rows))
-    cells, words = (
-        np.concatenate([block for row in diagonals for block in row]),
-        np.argsort(grid.rows),
-    )
+    cells = np.concatenate([block for row in diagonals for block in row])
+    words = np.argsort(grid.rows)
     places = words[cells["word"]], words[cells["context"]]
     assert abs(sparse.csr_matrix((np.exp(cells["log_count"]), places)) - counts).max() < 1e-4
     assert_allclose(

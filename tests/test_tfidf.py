@@ -96,10 +96,8 @@ def test_a_fixed_vocabulary_equals_scikit_learn(train, test, options, random):
 
 @given(st.lists(documents, min_size=1, max_size=4), options, st.sampled_from([None, 3]))
 def test_partial_fit_equals_one_fit(batches, options, max_features):
-    texts, model = (
-        [text for batch in batches for text in batch],
-        TfIdf(max_features=max_features, **options),
-    )
+    texts = [text for batch in batches for text in batch]
+    model = TfIdf(max_features=max_features, **options)
     try:
         whole = TfIdf(max_features=max_features, **options).fit(texts)
     except ValueError:

@@ -135,11 +135,9 @@ def test_a_subword_pass_trains_the_means_and_gives_each_row_their_change(archite
     parts = [[word, *random.integers(39, 90, word % 5)] for word in range(39)]
     ids = random.permutation(39).astype(np.int32)
     batch = make_batch(architecture, ids, [0, 25, 39], 39, 20, 5, 5)
-    start, inputs, outputs = (
-        (matrix.copy(), contexts.copy()),
-        matrix.astype(float),
-        contexts.astype(float),
-    )
+    start = (matrix.copy(), contexts.copy())
+    inputs = matrix.astype(float)
+    outputs = contexts.astype(float)
     before = np.array([inputs[rows].mean(axis=0) for rows in parts])
     after = before.copy()
     reference_pass(architecture, after, outputs, batch)

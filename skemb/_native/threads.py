@@ -33,7 +33,7 @@ def run_jobs(
     `jobs` and `collect` run in the calling thread, and only a few jobs are read ahead. On an
     error or Ctrl-C the jobs in progress finish, and no thread outlives the call.
     """
-    if n_jobs is not None:
+    if n_jobs is not None and not (type(jobs) is list and len(jobs) == 1):
         pending = iter(jobs)
         jobs = head = list(islice(pending, 2))
         if len(head) > 1:

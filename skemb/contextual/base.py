@@ -98,10 +98,11 @@ class ContextualEmbedder(TextTransformer):
         return self._numbered_names(self.n_dimensions_)
 
 
-def length_batches(lengths: np.ndarray, n_tokens: int) -> list[np.ndarray]:
-    """Positions by falling length, in batches that hold about `n_tokens` once padded."""
+def length_batches(lengths: np.ndarray, n_tokens: int, padding: float = np.inf) -> list[np.ndarray]:
+    """Positions by falling length, in batches of about `n_tokens` with little `padding`."""
     order, batches, first = np.argsort(-lengths, kind="stable"), [], 0
     while first < len(order):
-        batches.append(order[first : first + max(1, n_tokens // lengths[order[first]])])
+        batch = order[first : first + max(1, n_tokens // lengths[order[first]])]
+        batches.append(batch[np.cumsum(lengths[batch[0]] - lengths[batch]) <= padding])
         first += len(batches[-1])
     return batches

@@ -143,24 +143,16 @@ class BertEmbedder(ContextualEmbedder):
         while block := list(islice(documents, _DOCUMENTS_AT_ONCE)):
             texts = [whole_text(document, row) for row, document in enumerate(block, first_row)]
             encodings = encoder.tokenize(texts)
-            yield (
-                block,
-                texts,
-                encodings,
-                encoder.states(
-                    encodings, encoder.windows(encodings, self.max_length), self.layers_
-                ),
-            )
+            windows = encoder.windows(encodings, self.max_length)
+            yield block, texts, encodings, encoder.states(encodings, windows, self.layers_)
             first_row += len(block)
 
     def _encode(self, X: Documents) -> np.ndarray:
         shape = len(self.layers_), self.n_dimensions_
         blocks: list[np.ndarray] = [np.zeros((0, *shape), np.float32)]
         for documents, _, _, states in self._run(X):
-            sums, sizes = (
-                np.zeros((len(documents), *shape), np.float32),
-                np.zeros(len(documents), np.float32),
-            )
+            sums = np.zeros((len(documents), *shape), np.float32)
+            sizes = np.zeros(len(documents), np.float32)
             for (document, _, _), window in states:
                 sums[document] += (
                     window.sum(axis=1) if self.pooling == "mean" else window[:, 0] * window.shape[1]

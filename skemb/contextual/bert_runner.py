@@ -13,8 +13,9 @@ from transformers import AutoModel, AutoTokenizer
 from skemb._parameters import InputError
 from skemb.contextual.base import length_batches, usable_device
 
-_BATCH_PIECES = {"cpu": 2048}  # more would only leave the cache
-_ACCELERATOR_PIECES = 16_384
+# Pieces, and padding among them. On a CPU more would leave the cache, or cost more than a call.
+_CPU_BATCH = 2048, 96
+_ACCELERATOR_BATCH = 16_384, 16_384
 _UNREADABLE = re.compile("[\0\ud800-\udfff]")  # a tokenizer would drop or refuse them
 _NO_LIMIT = 100_000
 
@@ -35,8 +36,7 @@ class Encoder:
         except (OSError, ValueError) as error:
             raise InputError(
                 f"model={name!r} cannot be loaded. It must be a folder or a name on the Hugging "
-                "Face "
-                f"Hub, and need no code of its own. The loader said: {error}"
+                f"Face Hub, and need no code of its own. The loader said: {error}"
             ) from error
         if not self.tokenizer.is_fast:
             raise InputError(
@@ -75,10 +75,8 @@ class Encoder:
 
     def windows(self, encodings: list[Any], max_length: int | None) -> list[Window]:
         """Nearly equal runs of pieces that fit the model, cut between words where they can be."""
-        room, found = (
-            min(max_length or self.max_length, self.max_length) - len(self.prefix + self.suffix),
-            [],
-        )
+        room = min(max_length or self.max_length, self.max_length) - len(self.prefix + self.suffix)
+        found = []
         for document, encoding in enumerate(encodings):
             start, size = 0, len(encoding)
             words = encoding.word_ids if size > room else []
@@ -100,9 +98,8 @@ class Encoder:
             for document, start, stop in windows
         ]
         lengths = np.array([*map(len, rows)])
-        for batch in length_batches(
-            lengths, _BATCH_PIECES.get(self.device.type, _ACCELERATOR_PIECES)
-        ):
+        limits = _CPU_BATCH if self.device.type == "cpu" else _ACCELERATOR_BATCH
+        for batch in length_batches(lengths, *limits):
             is_real = np.arange(lengths[batch[0]]) < lengths[batch, None]
             ids = np.full(is_real.shape, self.tokenizer.pad_token_id or 0)
             ids[is_real] = [piece for i in batch for piece in rows[i]]

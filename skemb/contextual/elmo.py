@@ -28,6 +28,7 @@ from skemb.text.documents import Documents
 from skemb.text.vocabulary import (
     Vocabulary,
     alphabetical_order,
+    alphabetized,
     commonest_words,
     count_words,
     keep_words,
@@ -201,10 +202,8 @@ class ELMo(ContextualEmbedder):
         automatic, random = min(20, math.ceil(_TOKENS_TO_SEE / len(corpus.ids))), self._generator()
         self.n_epochs_ = automatic if self.epochs == "auto" else int(self.epochs)
         self.weights_ = random_weights(self.options_, len(kept) + 1, random)
-        loop, classes = (
-            EpochLoop("ELMo", self.n_epochs_, None, bool(self.verbose)),
-            self._classes(vocabulary.words),
-        )
+        loop = EpochLoop("ELMo", self.n_epochs_, None, bool(self.verbose))
+        classes = self._classes(vocabulary.words)
         self.loss_curve_ = train(
             self._network, vocabulary.words, classes, corpus, loop, self.learning_rate, random
         )
@@ -220,10 +219,8 @@ class ELMo(ContextualEmbedder):
     def _read(self, X: Documents) -> tuple[list[str], Corpus]:
         """In alphabetical order, so that the threads cannot change the batches."""
         words, corpus = self._tokenizer().encode_all(X, self.n_jobs)
-        vocabulary, corpus = keep_words(
-            Vocabulary(words, np.zeros(len(words)), 0), corpus, alphabetical_order(words)
-        )
-        return vocabulary.words, corpus
+        words, new_ids = alphabetized(words)
+        return words, corpus.renumbered(new_ids)
 
     def _embed(self, words: list[str], corpus: Corpus, pool: bool) -> np.ndarray:
         network = self._network

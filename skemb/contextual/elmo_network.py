@@ -43,20 +43,19 @@ class Network:
             # One window of nothing but padding gives the same maximum as all of them.
             ids = characters[rows, : lengths[rows[-1]] + max(length for length, _ in filters)]
             embedded = functional.embedding(self.tensor(ids), weights["char_embed"])
-            peaks = [
-                (
-                    embedded.unfold(1, length, 1).transpose(2, 3).flatten(2)
-                    @ weights[f"CNN/W_cnn_{i}"].flatten(0, 2)
-                ).amax(1)
-                + weights[f"CNN/b_cnn_{i}"]
-                for i, (length, _) in enumerate(filters)
-            ]
+            peaks = [self._filter(embedded, i, length) for i, (length, _) in enumerate(filters)]
             x = getattr(torch, self.cnn["activation"])(torch.cat(peaks, 1))
             for i in range(self.cnn["n_highway"]):
                 gate = self._affine(x, f"CNN_high_{i}", "carry").sigmoid()
                 x = torch.lerp(x, self._affine(x, f"CNN_high_{i}", "transform").relu(), gate)
             blocks.append(self._affine(x, "CNN_proj", "proj"))
         return functional.embedding(self.tensor(np.argsort(order)), torch.cat(blocks))
+
+    def _filter(self, characters: Tensor, number: int, length: int) -> Tensor:
+        """A convolution's highest response anywhere in each word."""
+        windows = characters.unfold(1, length, 1).transpose(2, 3).flatten(2)
+        responses = windows @ self.weights[f"CNN/W_cnn_{number}"].flatten(0, 2)
+        return responses.amax(1) + self.weights[f"CNN/b_cnn_{number}"]
 
     def _affine(self, x: Tensor, group: str, name: str) -> Tensor:
         return torch.addmm(self.weights[f"{group}/b_{name}"], x, self.weights[f"{group}/W_{name}"])
@@ -92,16 +91,13 @@ class Network:
         outputs = []
         for driven in torch.baddbmm(bias[:, None], inputs, of_input).split(batch_sizes, 1):
             size = driven.shape[1]
-            admit, candidate, forget, emit = torch.baddbmm(driven, state[:, :size], of_state).chunk(
-                4, 2
-            )
-            cell = torch.addcmul(
-                (forget + 1).sigmoid() * cell[:, :size], admit.sigmoid(), candidate.tanh()
-            )
+            gates = torch.baddbmm(driven, state[:, :size], of_state)
+            admit, candidate, forget, emit = gates.chunk(4, 2)
+            kept = (forget + 1).sigmoid() * cell[:, :size]
+            cell = torch.addcmul(kept, admit.sigmoid(), candidate.tanh())
             cell = _clipped(cell, self.lstm.get("cell_clip"))
-            state = _clipped(
-                torch.bmm(emit.sigmoid() * cell.tanh(), projection), self.lstm.get("proj_clip")
-            )
+            state = torch.bmm(emit.sigmoid() * cell.tanh(), projection)
+            state = _clipped(state, self.lstm.get("proj_clip"))
             outputs.append(state)
         return torch.cat(outputs, 1)
 

@@ -1,7 +1,7 @@
 """Run ELMo over an encoded corpus: to embed it, to score it, or to learn from it."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -43,15 +43,9 @@ class Sentences(NamedTuple):
     def framed(self, batch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The sentences' ids end to end, each between a start and an end, and their lengths."""
         spans = zip(self.starts[batch].tolist(), self.lengths[batch].tolist(), strict=True)
-        ids = [
-            part
-            for start, length in spans
-            for part in (
-                [self.n_words],
-                self.corpus.ids[start : start + length],
-                [self.n_words + 1],
-            )
-        ]
+        ids: list[Any] = []
+        for start, length in spans:
+            ids += [self.n_words], self.corpus.ids[start : start + length], [self.n_words + 1]
         return np.concatenate(ids), self.lengths[batch] + 2
 
 
@@ -66,9 +60,8 @@ def embed(network: Network, words: list[str], sentences: Sentences, pool: bool) 
         ids, lengths = sentences.framed(batch)
         tokens = table[network.tensor(ids)]
         layers = torch.stack([tokens.expand(2, -1, -1), *network.contextualize(tokens, lengths)])
-        vectors = layers.permute(2, 0, 1, 3)[
-            network.tensor(np.flatnonzero(ids < len(words)))
-        ].flatten(2)
+        is_word = network.tensor(np.flatnonzero(ids < len(words)))
+        vectors = layers.permute(2, 0, 1, 3)[is_word].flatten(2)
         for sentence, block in zip(batch, vectors.split((lengths - 2).tolist()), strict=True):
             start, document = sentences.starts[sentence], sentences.documents[sentence]
             if pool:
@@ -165,18 +158,15 @@ def _sampled_loss(
     network: Network, states: Tensor, targets: Tensor, sampled: np.ndarray, inclusion: np.ndarray
 ) -> Tensor:
     """Each sampled word stands for 1 / inclusion words in the softmax's denominator."""
-    matrix, bias, others = (
-        network.weights["softmax/W"],
-        network.weights["softmax/b"][:, None],
-        network.tensor(sampled),
-    )
+    matrix = network.weights["softmax/W"]
+    bias = network.weights["softmax/b"][:, None]
+    others = network.tensor(sampled)
     rows, biases = (
         functional.embedding(torch.cat([targets, others]), table).split([len(targets), len(others)])
         for table in (matrix, bias)
     )
     own = (states * rows[0]).sum(1, keepdim=True) + biases[0]
     correction = torch.tensor(np.log(inclusion), dtype=torch.float32, device=network.device)
-    rest = functional.linear(states, rows[1], biases[1][:, 0] - correction).masked_fill(
-        targets[:, None] == others, -1e4
-    )
+    rest = functional.linear(states, rows[1], biases[1][:, 0] - correction)
+    rest = rest.masked_fill(targets[:, None] == others, -1e4)
     return -torch.cat([own, rest], 1).log_softmax(1)[:, 0].mean()

@@ -67,11 +67,9 @@ def read_options(source: Any) -> Options:
 
 
 def shapes(options: Options) -> dict[str, tuple[int, ...]]:
-    cnn, hidden, width = (
-        options["char_cnn"],
-        options["lstm"]["dim"],
-        options["lstm"]["projection_dim"],
-    )
+    cnn = options["char_cnn"]
+    hidden = options["lstm"]["dim"]
+    width = options["lstm"]["projection_dim"]
     embedding, n_filters = cnn["embedding"]["dim"], sum(n for _, n in cnn["filters"])
     found: dict[str, tuple[int, ...]] = {"char_embed": (N_CHARACTERS, embedding)}
     for i, (length, n) in enumerate(cnn["filters"]):

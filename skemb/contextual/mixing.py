@@ -1,5 +1,6 @@
 """Learn which layers a task needs (Peters et al. 2018)."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -45,13 +46,11 @@ def _loss(y: Any, n_documents: int) -> tuple[Any, int]:
         raise InputError(f"X has {n_documents:,} documents, but y has {len(values):,} rows.")
     if kind in ("binary", "multiclass"):
         classes, labels = np.unique(values.ravel(), return_inverse=True)
-        return lambda scores: functional.cross_entropy(
-            scores, torch.from_numpy(labels), reduction="sum"
-        ), len(classes)
+        loss = partial(functional.cross_entropy, target=torch.from_numpy(labels), reduction="sum")
+        return loss, len(classes)
     targets = torch.tensor(values.reshape(n_documents, -1).astype(np.float32))
     if kind == "multilabel-indicator":
-        return lambda scores: functional.binary_cross_entropy_with_logits(
-            scores, targets, reduction="sum"
-        ), targets.shape[1]
+        logistic = functional.binary_cross_entropy_with_logits
+        return partial(logistic, target=targets, reduction="sum"), targets.shape[1]
     targets = (targets - targets.mean(0)) / targets.std(0).clamp(min=1e-12)
     return lambda scores: (scores - targets).square().sum() / 2, targets.shape[1]

@@ -16,7 +16,7 @@ from skemb.text.documents import Documents, checked_documents, whole_text
 from skemb.text.lexicon import Lexicon
 from skemb.text.term_weights import count_terms
 from skemb.text.tokenizer import RARE, Tokenizer
-from skemb.text.vocabulary import alphabetical_order, positions, require_tokens
+from skemb.text.vocabulary import alphabetized, positions, require_tokens
 
 _WHITESPACE_RUN = re.compile(r"\s\s+")
 _BLOCK_TERMS = 1 << 17
@@ -94,9 +94,8 @@ class Analyzer(NamedTuple):
             spellings, n_lengths = writer.finish(), n_lengths * _TERMS_PER_WORD
 
         def count_block(part: Corpus) -> Rows:
-            return count_terms(
-                find(part) if spellings is None else part.expanded(spellings), n_columns
-            )
+            found = find(part) if spellings is None else part.expanded(spellings)
+            return count_terms(found, n_columns)
 
         run_jobs(count_block, documents.parts(_BLOCK_TERMS // n_lengths), n_jobs, collect)
 
@@ -114,10 +113,8 @@ class Analyzer(NamedTuple):
             sequences = [name.split(" ") for name in names]
             # A user's tokenizer may give "new york" as one token.
             spaced = [name for name in names if " " in name]
-            sequences, columns = (
-                sequences + [[name] for name in spaced],
-                columns + [vocabulary[name] for name in spaced],
-            )
+            sequences += [[name] for name in spaced]
+            columns += [vocabulary[name] for name in spaced]
         else:
             sequences = [list(name) for name in names]
         symbols = sorted({"", *(symbol for sequence in sequences for symbol in sequence)})
@@ -153,12 +150,10 @@ def _code_points(texts: list[str]) -> Corpus:
 
 def _sort_words(words: list[str], corpus: Corpus) -> list[str]:
     """The symbols, to which the corpus is renumbered in place."""
-    order = alphabetical_order(words)
-    symbols = [*map(words.__getitem__, order.tolist())]
+    symbols, new_ids = alphabetized(words)
     if symbols[:1] != [RARE]:  # which sorts first, and so becomes the unknown symbol
         symbols.insert(0, RARE)
-    new_ids = np.empty(len(words), np.int32)
-    new_ids[order] = np.arange(len(symbols) - len(words), len(symbols))
+        new_ids += 1
     corpus.renumbered(new_ids)
     return symbols
 

@@ -52,9 +52,8 @@ def _add_chunk(
     counts = chunk.word_counts(cells.n_rows)
     starts = np.concatenate([[0], np.cumsum(counts)])
     text, positions = _index(*chunk, starts[:-1].copy(), n_contexts)
-    n_pairs = counts * min(2 * len(weights), int(chunk.lengths.max(initial=0))) + np.diff(
-        cells.offsets
-    )
+    n_neighbours = min(2 * len(weights), int(chunk.lengths.max(initial=0)))
+    n_pairs = counts * n_neighbours + cells.lengths
 
     def count(words: slice) -> Rows:
         most = int(np.minimum(n_pairs[words], n_contexts + 1).sum())

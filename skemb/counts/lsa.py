@@ -25,7 +25,7 @@ from skemb._parameters import (
 from skemb.counts.svd import truncated_svd
 from skemb.counts.term_model import TermModel
 from skemb.text.documents import Documents
-from skemb.vectors.dense_rows import NO_VECTOR, finish_rows, multiply_all
+from skemb.vectors.dense_rows import NO_VECTOR, Finish, multiply_all
 from skemb.vectors.pooling import are_alike
 from skemb.vectors.top_k import best_first, empty_heaps, offer_rows
 from skemb.vectors.word_vectors import WordVectors
@@ -151,7 +151,7 @@ class LSA(TermModel):
             np.einsum("ij,ij->j", rows, rows, dtype=float) / len(rows) - (sums / len(rows)) ** 2
         )
         self.explained_variance_ratio_ = explained / variance if variance > 1e-6 else 0 * explained
-        known = rows[np.diff(weights.offsets) > 0]
+        known = rows[weights.lengths > 0]
         self.mean_ = NO_VECTOR
         if self.center and len(known) and not are_alike(known, sums / len(known)):
             self.mean_ = (sums / len(known)).astype(np.float32)
@@ -162,7 +162,7 @@ class LSA(TermModel):
         return multiply_all(weights, self.loadings_, self.n_jobs), weights
 
     def _transform(self, encoded: tuple[np.ndarray, Rows]) -> np.ndarray:
-        finish_rows(encoded[0], encoded[1].offsets, NO_VECTOR, self.mean_, self.norm)
+        Finish.of(self.norm, self.mean_).apply(encoded[0], encoded[1].offsets)
         return encoded[0]
 
     def _feature_names(self) -> list[str]:

@@ -65,10 +65,8 @@ def ppmi(
     if not table.has_canonical_format:
         table = table.tocoo().tocsr()
     cells, (n_words, n_contexts) = Rows.of(table), table.shape
-    words, contexts = (
-        np.full(n_words, laplace * n_contexts, float),
-        np.full(n_contexts, laplace * n_words, float),
-    )
+    words = np.full(n_words, laplace * n_contexts, float)
+    contexts = np.full(n_contexts, laplace * n_words, float)
     _add_margins(cells, words, contexts)
     contexts **= context_power
     with np.errstate(divide="ignore", invalid="ignore"):  # an empty row or column has no cell

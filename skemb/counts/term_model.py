@@ -42,7 +42,7 @@ class TermModel(TextTransformer):
 
     @cached_property
     def _terms(self) -> Terms:
-        return Terms(*self.terms_)
+        return Terms.restore(*self.terms_)
 
     @cached_property
     def _lexicon(self) -> Lexicon | None:
@@ -111,7 +111,7 @@ class TermModel(TextTransformer):
                 blocks = map_jobs(
                     lambda block: block.renumbered(new_columns), drained(blocks), self.n_jobs
                 )
-        self._terms, self.terms_ = terms, terms.state()
+        self._terms, self.terms_ = terms, terms.state
         idf = inverse_document_frequencies(frequencies, tally.n_documents, self.idf, self.log_base)
         self.idf_ = idf.astype(np.float32)
         return blocks

@@ -10,8 +10,10 @@ import numpy as np
 from skemb._native.jit import kernel
 from skemb._native.key_table import key_table, look_up
 from skemb._native.threads import run_jobs
+from skemb.text import utf8
 from skemb.text.corpus import Corpus
-from skemb.text.vocabulary import positions
+from skemb.text.spellings import SpellingTable
+from skemb.text.vocabulary import alphabetized
 
 _SYMBOL = 0xFFFFFFFF
 _SORTED_AT_ONCE = 1 << 20
@@ -43,12 +45,17 @@ class Terms:
             keys = np.concatenate([keys, found])
         return cls(symbols, keys, joiner)
 
-    def state(self) -> tuple[list[str], np.ndarray, str, np.ndarray]:
-        """The constructor's arguments: plain data for a fitted estimator to keep."""
-        return self.symbols, self.keys, self.joiner, self.columns
+    @cached_property
+    def state(self) -> tuple[bytes, np.ndarray, str, np.ndarray]:
+        """Plain data for a fitted estimator to keep, which pickles quickly."""
+        return utf8.pack(self.symbols), self.keys, self.joiner, self.columns
 
-    def __reduce__(self) -> tuple[type, tuple]:
-        return Terms, self.state()
+    @classmethod
+    def restore(cls, symbols: bytes, keys: np.ndarray, joiner: str, columns: np.ndarray) -> "Terms":
+        return cls(utf8.unpack(symbols), keys, joiner, columns)
+
+    def __reduce__(self) -> tuple[Callable[..., "Terms"], tuple]:
+        return Terms.restore, self.state
 
     @cached_property
     def character_ids(self) -> np.ndarray:
@@ -91,9 +98,10 @@ class Terms:
     @classmethod
     def union(cls, parts: Sequence["Terms"]) -> tuple["Terms", list[np.ndarray]]:
         """All the sequences of the parts, and for each part the new place of each column."""
-        symbols = [*dict.fromkeys(sorted(symbol for part in parts for symbol in part.symbols))]
-        ids = positions(symbols)
-        new_nodes = [np.array([ids[symbol] for symbol in part.symbols]) for part in parts]
+        table = SpellingTable()
+        numbers = [table.add_words(part.symbols) for part in parts]
+        symbols, places = alphabetized(utf8.unpack(table.text.tobytes())[:-1])
+        new_nodes = [places[own].astype(np.int64) for own in numbers]
         keys = none = np.empty(0, np.int64)
         for level in zip_longest(*(part._levels() for part in parts), fillvalue=(None, none, none)):
             own = [
@@ -180,10 +188,8 @@ def _find_nodes(
     """For each position, the node of each wanted length that starts there, or 0."""
     first = min(shortest, longest)
     width = longest - first + 1
-    found, found_offsets = (
-        np.empty(len(symbols) * width, np.int32),
-        np.empty(len(offsets), np.int64),
-    )
+    found = np.empty(len(symbols) * width, np.int32)
+    found_offsets = np.empty(len(offsets), np.int64)
     for document in range(len(offsets)):
         found_offsets[document] = offsets[document] * width
     for position in range(len(found) if shortest > longest else 0):
@@ -240,17 +246,14 @@ def _count_sorted(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _merge(
     left: np.ndarray, left_counts: np.ndarray, right: np.ndarray, right_counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    keys, counts = (
-        np.empty(len(left) + len(right), np.int64),
-        np.empty(len(left) + len(right), np.int64),
-    )
+    keys = np.empty(len(left) + len(right), np.int64)
+    counts = np.empty(len(left) + len(right), np.int64)
     i = j = size = 0
     while i < len(left) and j < len(right):
         a, b = left[np.uint64(i)], right[np.uint64(j)]
         keys[size] = min(a, b)
-        counts[size] = (left_counts[np.uint64(i)] & (a - b - 1) >> 63) + (
-            right_counts[np.uint64(j)] & (b - a - 1) >> 63
-        )
+        from_left = left_counts[np.uint64(i)] & (a - b - 1) >> 63  # if a <= b, without a branch
+        counts[size] = from_left + (right_counts[np.uint64(j)] & (b - a - 1) >> 63)
         i, j, size = i + (a <= b), j + (b <= a), size + 1
     rest, rest_counts = (
         (left[i:], left_counts[i:]) if i < len(left) else (right[j:], right_counts[j:])

@@ -114,7 +114,7 @@ class TfIdf(TermModel):
             try:
                 self._fit_and_remember(tally, [], remember_all=True)
             except NoTermsError as error:  # later batches may put that right
-                self.tally_ = (self._counting_options(), tally.terms.state(), *tally[1:])
+                self.tally_ = (self._counting_options(), tally.terms.state, *tally[1:])
                 self.shortfall_ = str(error)
         return self
 
@@ -140,7 +140,7 @@ class TfIdf(TermModel):
         self.shortfall_ = ""
         n_seen = np.count_nonzero(tally.frequencies[:, 0])
         if remember_all or self._terms is tally.terms:
-            self.tally_ = (self._counting_options(), tally.terms.state(), *tally[1:])
+            self.tally_ = (self._counting_options(), tally.terms.state, *tally[1:])
         elif len(self.idf_) == n_seen:  # only n-grams that are too short were dropped
             frequencies = tally.frequencies[tally.frequencies[:, 0] > 0]
             self.tally_ = (self._counting_options(), self.terms_, frequencies, tally.n_documents)
@@ -161,7 +161,7 @@ class TfIdf(TermModel):
                 "analyzer, ngram_range or vocabulary has changed since the last batch. Set it "
                 "back, or start again from a clone."
             )
-        return Tally(Terms(*terms), frequencies, n_documents)
+        return Tally(Terms.restore(*terms), frequencies, n_documents)
 
     def _require_fit(self) -> None:
         super()._require_fit()

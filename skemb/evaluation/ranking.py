@@ -67,11 +67,9 @@ class RankingScorer:
             )
         grades = [_relevant(item) for item in judgments]
         self.queries = [text for text, relevant in zip(texts, grades, strict=True) if relevant]
-        self.judgments, self.metric, self.k = (
-            [relevant for relevant in grades if relevant],
-            metric,
-            k,
-        )
+        self.judgments = [relevant for relevant in grades if relevant]
+        self.metric = metric
+        self.k = k
         if not self.queries:
             raise InputError("No query has a relevant document, so there is nothing to judge.")
 

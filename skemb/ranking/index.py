@@ -54,9 +54,7 @@ class InvertedIndex:
         """`postings` is a CSR matrix of terms by documents, with sorted rows."""
         rows, self.n_documents = Rows.of(postings), postings.shape[1]
         n_tiles = -(-self.n_documents // _TILE)
-        common = np.flatnonzero(
-            np.diff(rows.offsets) >= max(LANES, _COMMON_SHARE * self.n_documents)
-        )
+        common = np.flatnonzero(rows.lengths >= max(LANES, _COMMON_SHARE * self.n_documents))
         common_rows = np.full(rows.n_rows, -1, np.int32)
         common_rows[common] = np.arange(len(common))
         tiles = padded_zeros(n_tiles * len(common), _TILE)

@@ -1,6 +1,6 @@
 """Documents as one array of word ids."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,8 +53,9 @@ class Corpus(NamedTuple):
         """Runs of whole documents of about `n_tokens`, as jobs for threads."""
         return row_blocks(self.offsets, n_tokens, n_documents)
 
-    def parts(self, n_tokens: int = 1 << 17, n_documents: int = 1 << 13) -> Iterator["Corpus"]:
-        return map(self.part, self.blocks(n_tokens, n_documents))
+    def parts(self, n_tokens: int = 1 << 17, n_documents: int = 1 << 13) -> Iterable["Corpus"]:
+        blocks = row_blocks(self.offsets, n_tokens, n_documents)
+        return [self] if len(blocks) == 1 else map(self.part, blocks)
 
     def reduce(self, function: Callable[["Corpus"], Any], merge: Callable[[list[Any]], Any]) -> Any:
         """`function` of the corpus. One that is spread over workers needs `merge` as well."""

@@ -65,10 +65,8 @@ class SpellingTable:
 @inlined
 def _key(data: np.ndarray, start: int, length: int) -> tuple[np.uint64, np.uint64, np.uint64]:
     masks = np.uint64(min(length, _KEY_BYTES))
-    first, second = (
-        eight_bytes(data, start) & _MASKS[masks, 0],
-        eight_bytes(data, start + 8) & _MASKS[masks, 1],
-    )
+    first = eight_bytes(data, start) & _MASKS[masks, 0]
+    second = eight_bytes(data, start + 8) & _MASKS[masks, 1]
     if length <= _KEY_BYTES:
         return first, second, eight_bytes(data, start + 16) & _MASKS[masks, 2]
     rest = eight_bytes(data, start + length - 8) + np.uint64(length)

@@ -62,9 +62,8 @@ def count_spread_words(X: Any, tokenizer: Tokenizer, n_jobs: int | None) -> tupl
 
 def _count(part: tuple[list[str], Corpus]) -> tuple[Counter[str], int]:
     words, corpus = part
-    return Counter(
-        dict(zip(words, corpus.word_counts(len(words)).tolist(), strict=True))
-    ), corpus.n_documents
+    counts = corpus.word_counts(len(words)).tolist()
+    return Counter(dict(zip(words, counts, strict=True))), corpus.n_documents
 
 
 def _add(parts: list[tuple[Counter[str], int]]) -> tuple[Counter[str], int]:

@@ -44,9 +44,8 @@ def inverse_document_frequencies(
     if variant == "plus_one":
         return np.log(n_documents / (1 + frequencies)) / math.log(log_base)
     # The standard form is undefined for a term in no document, which then weighs 0.
-    return np.log(n_documents / np.where(frequencies, frequencies, n_documents)) / math.log(
-        log_base
-    )
+    defined = np.where(frequencies, frequencies, n_documents)
+    return np.log(n_documents / defined) / math.log(log_base)
 
 
 def weigh(

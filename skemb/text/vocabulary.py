@@ -74,6 +74,13 @@ def alphabetical_order(words: list[str]) -> np.ndarray:
     return np.array(sorted(range(len(words)), key=words.__getitem__), np.int64)
 
 
+def alphabetized(words: list[str]) -> tuple[list[str], np.ndarray]:
+    """The words in order, and the new place of each."""
+    order, places = alphabetical_order(words), np.empty(len(words), np.int32)
+    places[order] = np.arange(len(words), dtype=np.int32)
+    return [words[i] for i in order.tolist()], places
+
+
 def commonest_words(
     vocabulary: Vocabulary,
     min_count: int,

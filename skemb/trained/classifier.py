@@ -244,10 +244,8 @@ class FastTextClassifier(ClassifierMixin, WordLookup):
     @cached_property
     def _feature_rows(self) -> np.ndarray:
         rows, n_words = np.full(self._n_slots, -1, np.int32), len(self.words_)
-        rows[:n_words], rows[n_words + self.buckets_] = (
-            np.arange(n_words),
-            np.arange(n_words, self._n_features),
-        )
+        rows[:n_words] = np.arange(n_words)
+        rows[n_words + self.buckets_] = np.arange(n_words, self._n_features)
         return rows
 
     def _fit_features(self, words: list[str], corpus: Corpus) -> Rows:

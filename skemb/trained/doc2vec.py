@@ -14,7 +14,7 @@ from skemb.trained.inference import FrozenModel, infer
 from skemb.trained.model import NegativeSamplingModel
 from skemb.trained.sampling import keep_probabilities
 from skemb.trained.trainer import fill_random
-from skemb.vectors.dense_rows import NO_VECTOR, finish_rows
+from skemb.vectors.dense_rows import Finish
 from skemb.vectors.pooling import Embedded
 from skemb.vectors.word_model import learned_vectors
 from skemb.vectors.word_vectors import WordVectors
@@ -142,5 +142,5 @@ class Doc2Vec(NegativeSamplingModel):
 
     def _transform(self, encoded: Embedded) -> np.ndarray:
         vectors = infer(self._frozen, encoded.corpus, encoded.matrix.shape[1], self.n_jobs)
-        finish_rows(vectors, encoded.corpus.offsets, NO_VECTOR, NO_VECTOR, self.norm)
+        Finish.of(self.norm).apply(vectors, encoded.corpus.offsets)
         return vectors

@@ -74,12 +74,8 @@ class _Bar(tqdm):
 
 def check_not_diverged(learning_rate: float, *matrices: np.ndarray) -> None:
     for matrix in matrices:
-        if (
-            not -_LARGEST_SANE_VALUE
-            < matrix.min(initial=0)
-            <= matrix.max(initial=0)
-            < _LARGEST_SANE_VALUE
-        ):
+        largest = max(abs(matrix.min(initial=0)), abs(matrix.max(initial=0)))
+        if not largest < _LARGEST_SANE_VALUE:  # which NaN is not
             raise InputError(
                 f"Training diverged at learning_rate={learning_rate}: the vectors grew without "
                 "bound. Lower learning_rate, or leave it at its default."

@@ -140,12 +140,10 @@ class FastTextEmbedder(IncrementalModel):
         means = Rows(shares, *parts)
         if len(start[0]):  # a word's own row makes up the difference to its given vector
             if contexts is None:
-                trainer.inputs[
-                    n_words + np.setdiff1d(np.arange(len(buckets)), rows_of(earlier.buckets))
-                ] = 0
-            current = multiply_all(means, np.ascontiguousarray(trainer.inputs), self.n_jobs)[
-                start[0]
-            ]
+                unseen = np.setdiff1d(np.arange(len(buckets)), rows_of(earlier.buckets))
+                trainer.inputs[n_words + unseen] = 0
+            now = multiply_all(means, np.ascontiguousarray(trainer.inputs), self.n_jobs)
+            current = now[start[0]]
             trainer.inputs[start[0]] += (start[1] - current) * parts.lengths[start[0], None]
         if contexts is not None:
             trainer.contexts[start[0]] = contexts

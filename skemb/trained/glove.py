@@ -107,10 +107,8 @@ class GloVe(TrainedWordModel):
         given, vectors = self._given_vectors(vocabulary.words)
         n_words, random, width = len(vocabulary.words), self._generator(), int(self.n_components)
         n_tokens = int(vocabulary.counts.sum())
-        window, x_max = (
-            np.clip(_PAIRS_TO_COUNT / n_tokens, 10, 100),
-            np.clip(n_tokens / 4e6, 0.5, 100),
-        )
+        window = np.clip(_PAIRS_TO_COUNT / n_tokens, 10, 100)
+        x_max = np.clip(n_tokens / 4e6, 0.5, 100)
         self.window_ = int(window if self.window == "auto" else self.window)
         self.x_max_ = float(x_max if self.x_max == "auto" else self.x_max)
         cells = count_cooccurrences(corpus, n_words, n_words, self.window_, True, self.n_jobs)

@@ -57,7 +57,7 @@ class Grid:
         self.n_rows = part_size * self.n_parts
 
         def blocks_of(part: int) -> list[np.ndarray]:
-            out = np.empty(np.diff(cells.offsets)[part :: self.n_parts].sum(), CELL)
+            out = np.empty(cells.lengths[part :: self.n_parts].sum(), CELL)
             starts = _fill_blocks(
                 cells, part, self.n_parts, self.rows, x_max, alpha, seed + part, out
             )
@@ -155,10 +155,8 @@ def step_through(
             prefetch(contexts.vectors, upcoming["context"], column)
             word, context = load(words.vectors, i, column), load(contexts.vectors, j, column)
             product = fma(word, context, product)
-            word_squares, context_squares = (
-                fma(word, word, word_squares),
-                fma(context, context, context_squares),
-            )
+            word_squares = fma(word, word, word_squares)
+            context_squares = fma(context, context, context_squares)
         error = (
             total(product)
             + words.scalars[i, _BIAS]

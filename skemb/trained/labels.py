@@ -11,6 +11,8 @@ from skemb._native.rows import Rows
 from skemb._parameters import InputError
 from skemb.text.documents import is_missing
 
+_LABEL_LISTS = list, tuple, set, frozenset, np.ndarray
+
 
 class Labels(NamedTuple):
     classes: np.ndarray
@@ -27,11 +29,7 @@ def read_labels(y: Any) -> Labels:
     if isinstance(items, np.ndarray) and items.ndim == 2:
         return _from_single(items[:, 0]) if items.shape[1] == 1 else _from_indicator(items)
     is_plain = isinstance(items, np.ndarray) and items.dtype != object
-    if (
-        is_plain
-        or not len(items)
-        or not isinstance(items[0], list | tuple | set | frozenset | np.ndarray)
-    ):
+    if is_plain or not len(items) or not isinstance(items[0], _LABEL_LISTS):
         return _from_single(items)
     width = len(items[0])
     if width > 1 and all(

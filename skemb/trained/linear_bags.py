@@ -38,10 +38,8 @@ def train_classifier(
     def train(job: tuple[np.ndarray, float]) -> Progress:
         order, epochs_done = job
         times = epochs_done + np.arange(len(order)) / n_documents
-        rates, spare = (
-            falling_rate(learning_rate, times / loop.n_epochs),
-            padded_zeros(2, classes.shape[1]),
-        )
+        rates = falling_rate(learning_rate, times / loop.n_epochs)
+        spare = padded_zeros(2, classes.shape[1])
         loss = step_through(
             documents, labels, order, rates, embeddings, classes, is_multilabel, spare
         )

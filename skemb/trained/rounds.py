@@ -48,17 +48,8 @@ def train_in_rounds(
         1 + per_copy // _MAX_ROUND_TOKENS,
         min(3 * n_copies, n_copies**2, per_copy // _MIN_ROUND_TOKENS),
     )
-    [plan] = (
-        Partitions[Plan](
-            [
-                shared(
-                    Plan(settings, counts, keep_probabilities, given, loop.n_epochs, n_rounds, seed)
-                )
-            ]
-        )
-        .persist()
-        .tasks
-    )
+    settled = Plan(settings, counts, keep_probabilities, given, loop.n_epochs, n_rounds, seed)
+    [plan] = Partitions[Plan]([shared(settled)]).persist().tasks
     model = task(_first_model, plan)
 
     def run_round(number: int) -> Progress:

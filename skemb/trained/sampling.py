@@ -64,10 +64,8 @@ def draw_batch(
     n_steps = int(np.diff(streams)[::MAX_INPUTS].sum())
     spacing = 0 if sampler.longest_stream else min(NEGATIVE_SPACING, n_tokens)
     negatives = draw_negatives(n_steps, sampler.noise, sampler.signs, spacing, seed)
-    windows, rates = (
-        draw_windows(sample.offsets, sampler.window, phase),
-        np.empty(n_tokens, np.float32),
-    )
+    windows = draw_windows(sample.offsets, sampler.window, phase)
+    rates = np.empty(n_tokens, np.float32)
     fill_rates(rates, first_rate, last_rate)
     words, signs, tile = ids.copy(), sampler.signs, sampler.tile
     return Batch(ids, windows, words, negatives, signs, rates, streams, phase, tile, workspace)

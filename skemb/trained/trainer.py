@@ -68,10 +68,8 @@ class Trainer:
         self._contexts = padded_zeros(n_words + n_spare, width)
         self._documents = padded_zeros(n_documents, width)
         # Views, which the caller fills with the first vectors.
-        self.inputs, self.contexts = (
-            self._matrix[:n_inputs, :width],
-            self._contexts[:n_words, :width],
-        )
+        self.inputs = self._matrix[:n_inputs, :width]
+        self.contexts = self._contexts[:n_words, :width]
         self.documents = self._documents[:, :width]
 
     def run(

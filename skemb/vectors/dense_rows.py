@@ -1,6 +1,7 @@
 """Kernels that build document vectors row by row, so that none depends on its batch."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,34 +15,55 @@ _AHEAD = np.uint64(12)
 _NORM_POWERS = {None: 0, "l1": 1, "l2": 2}
 
 
-def multiply(weights: Rows, matrix: np.ndarray, out: np.ndarray) -> None:
-    """out = weights @ matrix."""
-    _multiply(weights.for_kernel(), read_only(matrix), out)
+class Finish(NamedTuple):
+    """Removes a unit direction from a row, subtracts a mean, and normalises by a power.
+
+    The row of an empty document stays zero.
+    """
+
+    direction: np.ndarray = NO_VECTOR
+    mean: np.ndarray = NO_VECTOR
+    power: int = 0
+
+    @classmethod
+    def of(
+        cls, norm: str | None, mean: np.ndarray = NO_VECTOR, direction: np.ndarray = NO_VECTOR
+    ) -> "Finish":
+        return cls(read_only(direction), read_only(mean), _NORM_POWERS[norm])
+
+    def apply(self, rows: np.ndarray, offsets: np.ndarray) -> None:
+        _finish_rows(rows, read_only(offsets), *self)
+
+
+_UNFINISHED = Finish()
 
 
 def multiply_all(weights: Rows, matrix: np.ndarray, n_jobs: int | None) -> np.ndarray:
-    out = np.empty((weights.n_rows, matrix.shape[1]), np.float32)
+    out = np.empty((len(weights.offsets) - 1, matrix.shape[1]), np.float32)
     blocks = row_blocks(weights.offsets, 1 << 17, 1 << 13)
     run_jobs(lambda rows: multiply(weights.part(rows), matrix, out[rows]), blocks, n_jobs)
     return out
 
 
-def finish_rows(
-    rows: np.ndarray, offsets: np.ndarray, direction: np.ndarray, mean: np.ndarray, norm: str | None
+def multiply(
+    weights: Rows, matrix: np.ndarray, out: np.ndarray, finish: Finish = _UNFINISHED
 ) -> None:
-    """Remove a unit direction, subtract a mean and normalise, in place.
-
-    Either vector may be empty. The row of a document that `offsets` shows as empty stays zero.
-    """
-    _finish_rows(
-        rows, read_only(offsets), read_only(direction), read_only(mean), _NORM_POWERS[norm]
-    )
+    """out = weights @ matrix."""
+    _multiply(weights.for_kernel(), read_only(matrix), out, *finish)
 
 
 @kernel
-def _multiply(weights: tuple, matrix: np.ndarray, out: np.ndarray) -> None:
+def _multiply(
+    weights: tuple,
+    matrix: np.ndarray,
+    out: np.ndarray,
+    direction: np.ndarray,
+    mean: np.ndarray,
+    power: int,
+) -> None:
     for row in range(len(out)):
         combine_row(weights, row, matrix, out, row)
+    _finish_rows(out, weights[2], direction, mean, power)
 
 
 @inlined

@@ -19,8 +19,8 @@ from skemb.text.term_weights import (
     inverse_document_frequencies,
     weigh,
 )
-from skemb.text.vocabulary import alphabetical_order, positions
-from skemb.vectors.dense_rows import NO_VECTOR, finish_rows, multiply
+from skemb.text.vocabulary import alphabetized, positions
+from skemb.vectors.dense_rows import NO_VECTOR, Finish, multiply
 from skemb.vectors.word_vectors import WordVectors
 
 _SIF_SMOOTHING = 1e-3
@@ -74,15 +74,14 @@ class PoolingTransformer(TextTransformer):
         if vectors._subwords is None:
             rows = self._tokenizer().look_up(words, self.vocabulary_)
             return Embedded(corpus.renumbered(rows), vectors.matrix)
-        order = alphabetical_order(words)  # so that no sum depends on the batch or the threads
-        words, new_ids = [words[i] for i in order.tolist()], np.empty(len(words), np.int32)
-        new_ids[order] = np.arange(len(words), dtype=np.int32)
+        words, new_ids = alphabetized(words)  # so that no sum depends on the batch or the threads
         rows = self._tokenizer().look_up(words, self.vocabulary_)
         matrix, [unknown] = vectors.matrix.take(rows, 0), (rows < 0).nonzero()
         if len(unknown):
             spellings = [words[i] for i in unknown.tolist()]
             matrix[unknown], is_built = vectors._subwords.build(spellings, self.n_jobs)
-            new_ids[order[unknown[~is_built]]] = -1
+            rows[unknown[is_built]] = 0
+            new_ids[rows[new_ids] < 0] = -1
         return Embedded(corpus.renumbered(new_ids), matrix, words)
 
     def _fit_pooling(self, embedded: Embedded, n_tokens: int) -> None:
@@ -163,27 +162,30 @@ class PoolingTransformer(TextTransformer):
         multiply(block, embedded.matrix, out)
         return out[block.lengths > 0]
 
+    @cached_property
+    def _finish(self) -> Finish:
+        return Finish.of(self._pooling.norm, self.mean_, self.common_direction_)
+
     def _transform(self, encoded: Embedded) -> Any:
         corpus, matrix, _ = encoded
-        weights, norm = self._row_weights(encoded), self._pooling.norm
+        weights, finish = self._row_weights(encoded), self._finish
         if not isinstance(matrix, np.ndarray):
-            return self._transform_sparse(encoded, weights, norm)
-        out = np.empty((corpus.n_documents, matrix.shape[1]), np.float32)
+            return self._transform_sparse(encoded, weights)
+        out = np.empty((len(corpus.offsets) - 1, matrix.shape[1]), np.float32)
 
         def pool(rows: slice) -> None:
             block = self._document_weights(encoded, weights, corpus.part(rows))
-            multiply(block, matrix, pooled := out[rows])
-            finish_rows(pooled, block.offsets, self.common_direction_, self.mean_, norm)
+            multiply(block, matrix, out[rows], finish)
 
         run_jobs(pool, corpus.blocks(), self.n_jobs)
         return out
 
-    def _transform_sparse(self, encoded: Embedded, weights: np.ndarray, norm: str | None) -> Any:
+    def _transform_sparse(self, encoded: Embedded, weights: np.ndarray) -> Any:
         vectors, n_columns = Rows.of(encoded.matrix), encoded.matrix.shape[1]
 
         def pool(part: Corpus) -> Rows:
             block = self._document_weights(encoded, weights, part)
-            return normalized(multiply_sparse(block, vectors, n_columns), norm)
+            return normalized(multiply_sparse(block, vectors, n_columns), self._pooling.norm)
 
         blocks = map_jobs(pool, encoded.corpus.parts(1 << 14, 256), self.n_jobs)
         return stack(blocks, self.n_jobs).to_csr(n_columns)

@@ -95,8 +95,7 @@ class WordModel(PoolingTransformer):
             raise InputError(
                 f"min_count={self.min_count_} and max_features={self.max_features} leave "
                 f"{vocabulary.counts.sum():,} of the {vocabulary.n_tokens:,} tokens, and no two in "
-                "one "
-                "document, so no word has a context. Lower min_count or raise max_features."
+                "one document, so no word has a context. Lower min_count or raise max_features."
             )
         raise InputError(
             f"{type(self).__name__} learns from the words around a word, and one-word documents "

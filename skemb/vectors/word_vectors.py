@@ -13,6 +13,7 @@ from scipy import sparse
 from skemb._native.jit import read_only
 from skemb._native.rows import csr_type
 from skemb._parameters import NONE, RULES, InputError, integer, one_of
+from skemb.text import utf8
 from skemb.text.lexicon import Lexicon
 from skemb.text.tokenizer import Tokenizer
 from skemb.text.vocabulary import positions
@@ -224,14 +225,14 @@ class WordVectors:
     def __getstate__(self) -> dict[str, Any]:
         subwords = None if self._subwords is None else self._subwords.state()
         return {
-            "words": self._words,
+            "words": utf8.pack(self._words),
             "matrix": self._matrix,
             "counts": self._counts,
             "subwords": subwords,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._words, self._matrix = state["words"], _frozen(state["matrix"])
+        self._words, self._matrix = tuple(utf8.unpack(state["words"])), _frozen(state["matrix"])
         self._counts = None if state["counts"] is None else read_only(state["counts"])
         self._subwords = None if state["subwords"] is None else Subwords(*state["subwords"])
 
@@ -323,9 +324,8 @@ class WordVectors:
             )
             heaps.append(nearest_rows(vectors, self._matrix, self._scales, k + 1))
         scores, rows = map(np.concatenate, zip(*heaps, strict=True))
-        others = np.argsort(rows == own[:, None], axis=1, kind="stable")[
-            :, : min(k, len(self) - (own >= 0).any())
-        ]
+        n_others = min(k, len(self) - (own >= 0).any())
+        others = np.argsort(rows == own[:, None], axis=1, kind="stable")[:, :n_others]
         return SearchResult(
             np.take_along_axis(scores, others, 1), np.take_along_axis(rows, others, 1)
         )

@@ -3,10 +3,14 @@
 import ctypes
 import gc
 import multiprocessing
+import os
 import re
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from unittest import mock
+
+from llvmlite import binding
 
 THREADS = 2
 
@@ -43,6 +47,20 @@ def latency(work, seconds=0.5):
 def isolated(function, *arguments):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
+
+
+def avx2_only():
+    """Within this, `isolated` holds numba's kernels and the peers' BLAS to AVX2."""
+    features = ",".join(
+        f"{'+' if on and not name.startswith(('avx512', 'avx10', 'evex')) else '-'}{name}"
+        for name, on in binding.get_host_cpu_features().items()
+    )
+    limits = {
+        "NUMBA_CPU_NAME": "haswell",
+        "NUMBA_CPU_FEATURES": features,
+        "OPENBLAS_CORETYPE": "Haswell",
+    }
+    return mock.patch.dict(os.environ, limits)
 
 
 def compare(title, contenders, *shared):

@@ -78,10 +78,8 @@ def workers(folder):
         for n_partitions in (0, 2, 4, 8):
             name = f"{n_partitions} partitions on {THREADS} workers" if n_partitions else "threads"
             n_jobs, X = (None, spread(texts, n_partitions)) if n_partitions else (THREADS, texts)
-            model, counter = (
-                skemb.SkipGram(epochs=5, min_count=5, n_jobs=n_jobs, **SETTINGS),
-                skemb.TfIdf(n_jobs=n_jobs),
-            )
+            model = skemb.SkipGram(epochs=5, min_count=5, n_jobs=n_jobs, **SETTINGS)
+            counter = skemb.TfIdf(n_jobs=n_jobs)
             for estimator in (model, counter):
                 estimator.fit(spread(texts[:200], 4) if n_partitions else texts[:200])
             tfidf[name] = {"Seconds": measure(lambda m=counter, X=X: m.fit(X), 3)[1]["Seconds"]}

@@ -1,24 +1,30 @@
 """Every estimator through every interface on varied inputs, and one whole grid search."""
 
-import os
 import pickle
-import subprocess
-import sys
 import time
 
 import pandas as pd
 import polars as pl
-from llvmlite import binding
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
 import skemb
 from tests.benchmarks import data, peers
-from tests.benchmarks.harness import THREADS, measure, print_comparison, print_table
+from tests.benchmarks.harness import (
+    THREADS,
+    avx2_only,
+    isolated,
+    measure,
+    print_comparison,
+    print_table,
+)
 from tests.benchmarks.word2vec import matching_subsample
 
 USUAL_SIZE = 2000
+BATCH_SIZE = 300
+N_SINGLE_DOCUMENTS = 40
+NEURAL_SHARE = 1 / 20  # of each input, for the contextual models
 
 
 def pairs(n_jobs):
@@ -42,96 +48,133 @@ def pairs(n_jobs):
         (skemb.Phrases(n_jobs=n_jobs), peers.GensimPhrases()),
         (skemb.BM25Ranker(n_jobs=n_jobs), peers.Bm25s(n_jobs)),
         (skemb.CosineRanker(n_jobs=n_jobs), peers.Neighbours()),
-        (skemb.JaccardRanker(n_jobs=n_jobs), None),
-        (skemb.MatchingScoreRanker(n_jobs=n_jobs), None),
-        (skemb.PPMIVectorizer(n_jobs=n_jobs), None),
-        (skemb.GloVe(window=10, epochs=15, n_jobs=n_jobs), None),
-        (skemb.CentroidDocEmbedder(skemb.CBOW(**words), weighting="sif", n_jobs=n_jobs), None),
-        (skemb.FastTextClassifier(epochs=5, n_jobs=n_jobs), None),
+        (skemb.JaccardRanker(n_jobs=n_jobs), peers.SparseProducts(is_jaccard=True)),
+        (skemb.MatchingScoreRanker(n_jobs=n_jobs), peers.SparseProducts(is_jaccard=False)),
+        (skemb.PPMIVectorizer(min_count=2, n_jobs=n_jobs), peers.ScipyPPMI()),
+        (
+            skemb.GloVe(window=10, x_max=10, epochs=15, min_count=2, n_jobs=n_jobs),
+            peers.StanfordGloVe(workers=n_jobs),
+        ),
+        (
+            skemb.CentroidDocEmbedder(skemb.CBOW(**words), n_jobs=n_jobs),
+            peers.GensimWords(sg=0, workers=n_jobs),
+        ),
+        (skemb.FastTextClassifier(epochs=5, n_jobs=n_jobs), peers.FastTextSupervised(n_jobs)),
     ]
 
 
+def neural_pairs(n_jobs):
+    import torch
+
+    torch.set_num_threads(n_jobs)
+    return [(skemb.ELMo(epochs=1), None), (skemb.BertEmbedder(), peers.SentenceTransformers())]
+
+
 def inputs(folder):
-    """Each differs from the usual input, 2,000 English news items on two threads, in one way."""
+    """Each differs from the usual input, 2,000 English news items on two threads, in one way.
+
+    Yields a title, the training documents, unseen ones, and the number of threads.
+    """
     news, reviews = data.texts(folder, "ag_news_7600"), data.texts(folder, "imdb")
-    usual, parallel = news[:USUAL_SIZE], data.records(folder, "ntrex_parallel")
-    yield "usual", usual, THREADS
-    yield "one thread", usual, 1
-    yield "100 documents", news[:100], THREADS
-    yield (
-        "ten times",
-        news + [text[:240] for text in reviews[: 10 * USUAL_SIZE - len(news)]],
-        THREADS,
-    )
-    yield "short", data.texts(folder, "trec_questions")[:USUAL_SIZE], THREADS
-    yield "long", data.texts(folder, "polarity_v2")[:150], THREADS
-    yield "token lists", [*map(peers.tokens_of, usual)], THREADS
-    yield "pandas", pd.Series(usual), THREADS
-    yield "polars", pl.Series(usual), THREADS
-    yield "French", [record["fr"] for record in parallel], THREADS
-    yield "Chinese", [record["zh"] for record in parallel], THREADS
+    parallel, usual = data.records(folder, "ntrex_parallel"), news[: USUAL_SIZE + BATCH_SIZE]
+    more = news + [text[:240] for text in reviews[: 10 * USUAL_SIZE + BATCH_SIZE - len(news)]]
+    for title, documents in {
+        "usual": usual,
+        "one thread": usual,
+        "100 documents": news[: 100 + BATCH_SIZE],
+        "ten times": more,
+        "short": data.texts(folder, "trec_questions")[: len(usual)],
+        "long": data.texts(folder, "polarity_v2")[: 150 + BATCH_SIZE],
+        "token lists": [*map(peers.tokens_of, usual)],
+        "pandas": pd.Series(usual),
+        "polars": pl.Series(usual),
+        "French": [record["fr"] for record in parallel],
+        "Chinese": [record["zh"] for record in parallel],
+    }.items():
+        n_jobs = 1 if title == "one thread" else THREADS
+        yield title, documents[BATCH_SIZE:], documents[:BATCH_SIZE], n_jobs
 
 
 def best_time(work):
-    """A quick call is repeated, which also leaves its compilation out."""
+    """A quick call is repeated."""
     times = []
-    while len(times) < 20 and sum(times) < 0.05:
+    while len(times) < 20 and sum(times) < 0.1:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
     return min(times)
 
 
-def time_interfaces(model, X):
-    y, batch, one = [i % 3 for i in range(len(X))], X[:300], X[:1]
-    use = next(
-        getattr(model, name) for name in ("search", "predict", "transform") if hasattr(model, name)
-    )
-    calls = {"fit": lambda: model.fit(X, y), "batch": lambda: use(batch), "one": lambda: use(one)}
-    times = {}
-    for name, call in calls.items():
-        if name == "batch":
-            use(one)
-        times[name] = best_time(call)
-    return times | {"pickle": best_time(lambda: pickle.loads(pickle.dumps(model)))}
-
-
-def interfaces(folder, only=None):
-    """Cells hold skemb's milliseconds for fit, batch, one document and pickling, with ratios."""
-    for pair in pairs(THREADS):
-        for model in filter(None, pair):
-            time_interfaces(model, data.texts(folder, "ag_news_7600")[-100:])
-    for title, X, n_jobs in inputs(folder):
-        if only not in (None, title):
-            continue
-        rows = {}
-        for model, peer in pairs(n_jobs):
-            ours, theirs = time_interfaces(model, X), peer and time_interfaces(peer, X)
-            ratios = {
-                call: f" ({theirs[call] / ours[call]:.1f}x)" if theirs else "" for call in ours
-            }
-            rows[type(model).__name__] = {
-                call: f"{1e3 * ours[call]:.3g}{ratios[call]}" for call in ours
-            }
-        print_table(f"Milliseconds, {title}", rows)
-
-
-def avx2_only(folder):
-    """The usual input again, with skemb's kernels and the peers' BLAS held to AVX2."""
-    features = binding.get_host_cpu_features()
-    kept = ",".join(
-        f"{'+' if on and not name.startswith(('avx512', 'avx10', 'evex')) else '-'}{name}"
-        for name, on in features.items()
-    )
-    limits = {
-        "NUMBA_CPU_NAME": "haswell",
-        "NUMBA_CPU_FEATURES": kept,
-        "OPENBLAS_CORETYPE": "Haswell",
+def time_interfaces(model, X, batch):
+    name = next(name for name in ("search", "predict", "transform") if hasattr(model, name))
+    use, y = getattr(model, name), [i % 3 for i in range(len(X))]
+    singles = [batch[i : i + 1] for i in range(min(N_SINGLE_DOCUMENTS, len(batch)))]
+    fit = best_time(lambda: model.fit(X, y))
+    use(singles[0])  # builds skemb's lookup tables, and lets bm25s compile
+    return {
+        "fit": fit,
+        "batch": best_time(lambda: use(batch)),
+        "one": best_time(lambda: [*map(use, singles)]) / len(singles),
+        "pickle": best_time(lambda: pickle.loads(pickle.dumps(model))),
     }
-    call = f"interfaces(pathlib.Path({str(folder)!r}), 'usual')"
-    code = f"import pathlib; from {__name__} import interfaces; {call}"
+
+
+def time_everything(folder, pairs_for, share=1, only=None):
+    """Prints skemb's milliseconds, and returns them with the peers' for each input and model."""
+    warm_up = data.texts(folder, "ag_news_7600")[-int(USUAL_SIZE * share) :]
+    for pair in pairs_for(THREADS):
+        for model in filter(None, pair):
+            time_interfaces(model, warm_up, warm_up[: len(warm_up) // 5])
+    results = {}
+    for title, *documents, n_jobs in inputs(folder):
+        if only in (None, title):
+            X, batch = (part[: int(len(part) * share)] for part in documents)
+            results[title] = {
+                type(pair[0]).__name__: [
+                    model and time_interfaces(model, X, batch) for model in pair
+                ]
+                for pair in pairs_for(n_jobs)
+            }
+            print_table(
+                f"Milliseconds, {title}",
+                {name: cells(*times) for name, times in results[title].items()},
+            )
+    return results
+
+
+def cells(ours, theirs):
+    return {
+        call: f"{1e3 * ours[call]:.3g}" + (f" ({theirs[call] / ours[call]:.1f}x)" if theirs else "")
+        for call in ours
+    }
+
+
+def print_worst(results):
+    """The lowest ratio of each interface, and the time to fit ten times the documents."""
+    rows = {}
+    for name, (usual, has_peer) in results["usual"].items():
+        rows[name] = {}
+        for call in usual if has_peer else ():
+            ratio, title = min(
+                (row[name][1][call] / row[name][0][call], title) for title, row in results.items()
+            )
+            rows[name][call] = f"{ratio:.1f}x, {title}"
+        rows[name]["Growth"] = results["ten times"][name][0]["fit"] / usual["fit"]
+    print_table("Worst ratio", dict(sorted(rows.items(), key=lambda row: len(row[1]) == 1)))
+
+
+def interfaces(folder):
+    print_worst(isolated(time_everything, folder, pairs))
+
+
+def contextual(folder):
+    print_worst(isolated(time_everything, folder, neural_pairs, NEURAL_SHARE))
+
+
+def avx2(folder):
     print("\nAVX2 only:", flush=True)
-    subprocess.run([sys.executable, "-c", code], env=os.environ | limits, check=True)
+    with avx2_only():
+        isolated(time_everything, folder, pairs, 1, "usual")
 
 
 def grid_search(folder):
@@ -161,4 +204,4 @@ def grid_search(folder):
     print_comparison("A grid search of seven fits", rows)
 
 
-BENCHMARKS = [interfaces, avx2_only, grid_search]
+BENCHMARKS = [interfaces, contextual, avx2, grid_search]

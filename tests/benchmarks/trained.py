@@ -4,7 +4,6 @@ import os
 import pickle
 import re
 import resource
-import subprocess
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -15,8 +14,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
 import skemb
-from tests.benchmarks import data, quality
-from tests.benchmarks.harness import THREADS, compare, isolated, latency, measure, print_comparison
+from tests.benchmarks import data, peers, quality
+from tests.benchmarks.harness import THREADS, compare, isolated, measure, print_comparison
 from tests.benchmarks.word2vec import documents, matching_subsample
 
 SPLIT = re.compile(r"\w+").findall
@@ -34,17 +33,10 @@ def glove_skemb(folder):
 
 
 def glove_stanford(folder):
-    commands = [
-        "vocab_count -min-count 5 < text > vocab",
-        "cooccur -memory 4 -vocab-file vocab -window-size 10 < text > cells",
-        "shuffle -memory 4 < cells > shuffled",
-        "glove -input-file shuffled -vocab-file vocab -save-file out -x-max 10 -iter 15 "
-        f"-vector-size 100 -threads {THREADS}",
-    ]
+    texts = documents(folder, SHAPE)
     with tempfile.TemporaryDirectory() as work:
-        Path(work, "text").write_text("\n".join(documents(folder, SHAPE)))
-        options = {"shell": True, "cwd": work, "check": True, "capture_output": True}
-        cost = measure(lambda: subprocess.run(" && ".join(commands), **options))[1]
+        Path(work, "text").write_text("\n".join(texts))
+        cost = measure(lambda: peers.run_glove(work, min_count=5, n_threads=THREADS))[1]
         vectors = skemb.WordVectors.load(Path(work, "out.txt"))
     cost["Peak MB"] = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024
     return cost | quality.word_scores(folder, vectors.words, vectors.matrix)
@@ -113,16 +105,14 @@ def doc2vec_run(folder, architecture, is_ours):
         subsample = matching_subsample(map(" ".join, tokens), 1e-3)[0]
         options = {"epochs": 10, "min_count": 5, "learning_rate": 0.025, "n_jobs": THREADS}
         model = skemb.Doc2Vec(architecture=architecture, subsample=subsample, window=5, **options)
-        model.fit_transform(train[:200])
+        model.fit(train[:200]).transform(train[:200])
         training = measure(lambda: model.fit(train))[1]
         rows, inference = measure(lambda: model.transform(new))
     else:
         from gensim.models.doc2vec import Doc2Vec, TaggedDocument
 
-        tagged, new = (
-            [TaggedDocument(t, [i]) for i, t in enumerate(tokens)],
-            [SPLIT(t.lower()) for t in new],
-        )
+        tagged = [TaggedDocument(t, [i]) for i, t in enumerate(tokens)]
+        new = [SPLIT(t.lower()) for t in new]
         options = {"dm": architecture == "dm", "dm_mean": 1, "workers": THREADS}
         model, training = measure(lambda: Doc2Vec(tagged, epochs=10, **options))
         with ThreadPoolExecutor(THREADS) as pool:
@@ -151,7 +141,11 @@ def classifier_run(folder, word_ngrams, is_ours):
     (train, train_labels), (test, test_labels) = imdb(folder)
     if is_ours:
         model = skemb.FastTextClassifier(
-            n_components=100, word_ngrams=word_ngrams, epochs=10, n_jobs=THREADS
+            n_components=100,
+            word_ngrams=word_ngrams,
+            weighting="uniform",
+            epochs=10,
+            n_jobs=THREADS,
         )
         predict = model.fit(train[:200], train_labels[:200]).predict
         predict(test[:200])
@@ -179,7 +173,7 @@ def classifier_run(folder, word_ngrams, is_ours):
 
     predicted, prediction = measure(lambda: predict(test), 2)
     accuracy = 100 * float(np.mean(np.array(predicted, str) == test_labels.astype(str)))
-    return training, prediction | {"Accuracy": accuracy}, latency(lambda: predict(test[:1]))
+    return training, prediction | {"Accuracy": accuracy}
 
 
 def classifier(folder):
@@ -187,7 +181,7 @@ def classifier(folder):
         ours, theirs = (
             isolated(classifier_run, folder, word_ngrams, side) for side in (True, False)
         )
-        for i, step in enumerate(("training", "prediction", "one review")):
+        for i, step in enumerate(("training", "prediction")):
             print_comparison(
                 f"Classifier, word_ngrams={word_ngrams}, {step}",
                 {"skemb": ours[i], "fastText": theirs[i]},

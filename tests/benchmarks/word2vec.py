@@ -8,7 +8,7 @@ from scipy.optimize import brentq
 
 import skemb
 from tests.benchmarks import data, quality
-from tests.benchmarks.harness import THREADS, compare, latency, measure, print_comparison
+from tests.benchmarks.harness import THREADS, avx2_only, compare, latency, measure, print_comparison
 
 USUAL = {"n_components": 100, "negative": 5, "length": 1000, "share": 1}
 SHAPES = {
@@ -79,6 +79,12 @@ def shapes(folder):
             compare(f"{name}, {title}", CONTENDERS, folder, name, USUAL | change | {"share": 0.2})
 
 
+def avx2(folder):
+    with avx2_only():
+        for name in ("SkipGram", "CBOW"):
+            compare(f"{name}, AVX2 only", CONTENDERS, folder, name, USUAL | {"share": 0.2})
+
+
 def transform(folder):
     from gensim.models import KeyedVectors
 
@@ -101,4 +107,4 @@ def transform(folder):
     print_comparison("transform, ten words", rows)
 
 
-BENCHMARKS = [fit, shapes, transform]
+BENCHMARKS = [fit, shapes, avx2, transform]

@@ -22,11 +22,9 @@ _SPACE, _NEWLINE = b" \n"
 
 def read_binary(reader: Reader, options: Options, n_promised: int, width: int) -> Table:
     wanted, row_bytes = min(n_promised, options.limit or n_promised), 4 * width
-    rows, words, size = (
-        RowBuffer(width, wanted, options.file_size),
-        [],
-        CHUNK_BYTES // 4 + row_bytes + _MAX_WORD_BYTES,
-    )
+    rows = RowBuffer(width, wanted, options.file_size)
+    words = []
+    size = CHUNK_BYTES // 4 + row_bytes + _MAX_WORD_BYTES
     spelled = np.empty(size, np.uint8)
     while rows.size < wanted:
         data = reader.peek(size)
@@ -55,8 +53,7 @@ def read_binary(reader: Reader, options: Options, n_promised: int, width: int) -
     if wanted == n_promised and reader.peek(CHUNK_BYTES).strip():
         raise VectorFileError(
             f"The file goes on at offset {reader.offset:,}, after the {n_promised:,} rows of "
-            f"{width:,} "
-            "numbers that its header promises. Download it again, or correct the header."
+            f"{width:,} numbers that its header promises. Download it again, or correct the header."
         )
     return Table(decode_words(b"".join(words), b" ", options), rows.finish())
 
@@ -66,9 +63,8 @@ def _parse_rows(data: np.ndarray, rows: np.ndarray, words: np.ndarray) -> tuple[
     """Copy whole rows until the data or the room ends, or a row has no word."""
     n_word_bytes = stop = 0
     for row in range(len(rows)):
-        start = end = stop + (
-            stop < len(data) and data[stop] == _NEWLINE
-        )  # the C program's, not gensim's
+        # The C program ends each row with a newline, and gensim does not.
+        start = end = stop + (stop < len(data) and data[stop] == _NEWLINE)
         while end < len(data) and data[end] != _SPACE and data[end] != _NEWLINE:
             end += 1
         if end == start or end + 1 + rows.shape[1] > len(data) or data[end] != _SPACE:
@@ -84,10 +80,5 @@ def _parse_rows(data: np.ndarray, rows: np.ndarray, words: np.ndarray) -> tuple[
 
 def binary_rows(labels: Sequence[bytes], rows: np.ndarray) -> bytes:
     numbers = rows.astype("<f4", copy=False)
-    return b"".join(
-        [
-            part
-            for label, row in zip(labels, numbers, strict=True)
-            for part in (label, row.data, b"\n")
-        ]
-    )
+    pairs = zip(labels, numbers, strict=True)
+    return b"".join([part for label, row in pairs for part in (label, row.data, b"\n")])

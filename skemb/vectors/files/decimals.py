@@ -36,11 +36,10 @@ def read_number(data: np.ndarray, position: int) -> tuple[float, int]:
     position += (sign == _MINUS) | (sign == _PLUS)
     start, digits, exponent = position, 0, 0
     while _digit(data, position) <= 9:
-        digits, exponent = (
-            (digits * 10 + _digit(data, position), exponent)
-            if digits < 10 ** (_MAX_DIGITS - 1)
-            else (digits, exponent + 1)
-        )
+        if digits < 10 ** (_MAX_DIGITS - 1):
+            digits = digits * 10 + _digit(data, position)
+        else:
+            exponent += 1
         position += 1
     has_point = data[np.uint64(position)] == _POINT
     position += has_point
@@ -81,10 +80,8 @@ def write_number(value: np.float32, out: np.ndarray, position: int) -> int:
         out[position], out[position + 1], out[position + 2] = _ZERO, _POINT, _ZERO
         return position + 3
     magnitude = _magnitude(size)
-    scaled, unit = (
-        _times_power_of_ten(np.float64(size), 8 - magnitude),
-        _times_power_of_ten(1.0, magnitude - 8),
-    )
+    scaled = _times_power_of_ten(np.float64(size), 8 - magnitude)
+    unit = _times_power_of_ten(1.0, magnitude - 8)
     digits, n_decimals = int(scaled + 0.5), 8 - magnitude  # nine digits always suffice
     for dropped, step in enumerate((10.0, 100.0, 1000.0)):
         shorter = int(scaled / step + 0.5)
@@ -101,10 +98,8 @@ def write_number(value: np.float32, out: np.ndarray, position: int) -> int:
     position = _write_digits(digits, n_whole, n_decimals, out, position)
     if exponent:
         out[position], out[position + 1] = _E, _MINUS if exponent < 0 else _PLUS
-        out[position + 2], out[position + 3] = (
-            _ZERO + abs(exponent) // 10,
-            _ZERO + abs(exponent) % 10,
-        )
+        out[position + 2] = _ZERO + abs(exponent) // 10
+        out[position + 3] = _ZERO + abs(exponent) % 10
         position += 4
     return position
 

@@ -45,10 +45,8 @@ def load(source: Source, format: str, options: Options, mmap: bool) -> Table:
         )
     with opened(source if path is None else path) as stream:
         if "0\n".encode(options.encoding).removeprefix(codecs.BOM_UTF8) != b"0\n":  # such as UTF-16
-            stream, options = (
-                codecs.EncodedFile(stream, "utf-8", options.encoding),
-                options._replace(encoding="utf-8"),
-            )
+            stream = codecs.EncodedFile(stream, "utf-8", options.encoding)
+            options = options._replace(encoding="utf-8")
         reader = Reader(stream)
         if format == "skemb" or (format == "auto" and reader.peek(8) == native.MAGIC):
             return native.read_native(reader, options, path if mmap else None)

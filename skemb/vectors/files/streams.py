@@ -86,9 +86,8 @@ def replacing(target: Source) -> Iterator[IO[bytes]]:
         yield target
         return
     path = Path(target).expanduser().resolve()
-    draft = path.with_name(
-        f".{uuid.uuid4().hex}.draft{Path(target).suffix}"
-    )  # the suffix picks the compression
+    suffix = Path(target).suffix  # which picks the compression
+    draft = path.with_name(f".{uuid.uuid4().hex}.draft{suffix}")
     try:
         with xopen(draft, "wb", threads=0) as file:
             yield file

@@ -171,11 +171,8 @@ def text_lines(labels: Sequence[bytes], rows: np.ndarray, separator: bytes = b" 
     """Each label as it is, followed by its row's numbers."""
     ends = np.cumsum([*map(len, labels)])
     out = np.empty(ends[-1] + rows.size * (MAX_LENGTH + 1), np.uint8)
-    return out[
-        : _format_lines(
-            np.frombuffer(b"".join(labels), np.uint8), ends, read_only(rows), ord(separator), out
-        )
-    ]
+    joined = np.frombuffer(b"".join(labels), np.uint8)
+    return out[: _format_lines(joined, ends, read_only(rows), ord(separator), out)]
 
 
 @kernel
