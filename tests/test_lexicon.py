@@ -68,3 +68,13 @@ def test_a_parameter_that_is_set_after_transform_takes_effect():
     model = TfIdf().fit(["red fox"])
     assert model.transform(["Red fox"]).nnz == 2
     assert model.set_params(lowercase=False).transform(["Red fox"]).nnz == 1
+
+
+@pytest.mark.parametrize("n_jobs", [None, 3])
+def test_ngrams_bridge_the_pieces_of_a_long_document(n_jobs, monkeypatch):
+    texts = ["w1 w2", " ".join(TEXTS), *TEXTS, " ".join(TEXTS).split()]
+    model = TfIdf(ngram_range=(1, 2), n_jobs=n_jobs)
+    expected = model.fit_transform(texts)
+    monkeypatch.setattr(batches, "_BATCH_CHARACTERS", 300)
+    monkeypatch.setattr(batches, "_BATCH_TOKENS", 40)
+    assert (model.transform(texts) != expected).nnz == 0

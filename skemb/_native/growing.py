@@ -30,9 +30,8 @@ class GrowingArray:
         else:
             if size > len(self._items):
                 # Memory that is never touched costs nothing, so growing generously saves copies.
-                grown = np.empty(min(8 * size, MEMORY_BYTES // items.itemsize), items.dtype)
-                grown[: self.size] = self._items[: self.size]
-                self._items = grown
+                most = MEMORY_BYTES // items.itemsize
+                self._items = extended(self._items[: self.size], min(8 * size, most))
             self._items[self.size : size] = items
         self.size = size
 
@@ -59,6 +58,13 @@ class GrowingArray:
         if self._file is None:
             return self._items[: self.size]
         return np.asarray(np.memmap(self._file, self._items.dtype, "r+"))
+
+
+def extended(items: np.ndarray, size: int) -> np.ndarray:
+    """A longer copy, whose further items are not set."""
+    array = np.empty(size, items.dtype)
+    array[: len(items)] = items
+    return array
 
 
 def _close(file: IO[bytes]) -> None:

@@ -1,7 +1,7 @@
 """Sparse matrices as bare arrays, and building them one sorted row at a time."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,8 +10,11 @@ from scipy import sparse
 from sklearn import get_config
 
 from skemb._native.bits import eight_bytes, trailing_zeros
+from skemb._native.growing import extended
 from skemb._native.jit import borrowed, inlined, kernel, read_only
-from skemb._native.threads import run_jobs, thread_count
+from skemb._native.threads import Job, run_jobs, thread_count
+
+_GROWTH = 4  # memory that is never touched costs nothing
 
 
 class Rows(NamedTuple):
@@ -58,10 +61,23 @@ class Rows(NamedTuple):
         return matrix
 
     def renumbered(self, new_columns: np.ndarray) -> "Rows":
-        """Replace each column by `new_columns[column]` and drop the negative ones."""
-        columns = new_columns[self.columns]
-        kept = np.flatnonzero(columns >= 0)
-        return Rows(self.values[kept], columns[kept], np.searchsorted(kept, self.offsets))
+        """Replace each column by `new_columns[column]`, and drop negative ones. Spoils `self`."""
+        size = _renumber(*self, new_columns)
+        return Rows(self.values[:size].copy(), self.columns[:size].copy(), self.offsets)
+
+
+@kernel
+def _renumber(
+    values: np.ndarray, columns: np.ndarray, offsets: np.ndarray, new_columns: np.ndarray
+) -> int:
+    n_kept = start = 0
+    for row in range(1, len(offsets)):
+        for entry in range(np.uint64(start), np.uint64(offsets[row])):
+            column = new_columns[np.uint32(columns[entry])]
+            values[np.uint64(n_kept)], columns[np.uint64(n_kept)] = values[entry], column
+            n_kept += column >= 0
+        offsets[row], start = n_kept, offsets[row]
+    return n_kept
 
 
 @lru_cache(maxsize=16)
@@ -88,28 +104,53 @@ def row_blocks(offsets: np.ndarray, n_entries: int, n_rows: int) -> list[slice]:
     return blocks
 
 
-def drained(blocks: list[Rows]) -> Iterator[Rows]:
-    """Take the blocks out of their list, so that each is released once it has been used."""
-    blocks.reverse()
-    while blocks:
-        yield blocks.pop()
+class RowWriter:
+    """Collects blocks of rows. Each is copied at once, so that its memory can serve the next."""
+
+    n_entries = 0
+    _only: Rows | None = None  # a single block needs no collecting
+
+    def __init__(self, capacity: int = 0) -> None:
+        self.capacity = capacity  # the entries to expect; more will fit too
+        self._offsets: list[np.ndarray] = []
+
+    def append(self, block: Rows) -> None:
+        if self._offsets:
+            self._write(block)
+        elif self._only is None:
+            self._only, self.n_entries = block, len(block.values)
+        else:
+            self._values = np.empty(self.capacity, np.float32)
+            self._columns = np.empty(self.capacity, np.int32)
+            self._offsets, self.n_entries = [np.zeros(1, np.int64)], 0
+            self._write(self._only)
+            self._write(block)
+            self._only = None
+
+    def _write(self, block: Rows) -> None:
+        start, self.n_entries = self.n_entries, self.n_entries + len(block.values)
+        if self.n_entries > len(self._values):
+            self._values = extended(self._values[:start], _GROWTH * self.n_entries)
+            self._columns = extended(self._columns[:start], _GROWTH * self.n_entries)
+        self._values[start : self.n_entries] = block.values
+        self._columns[start : self.n_entries] = block.columns
+        self._offsets.append(block.offsets[1:] + start)
+
+    def finish(self) -> Rows:
+        if self._only is not None:
+            return self._only
+        if not self._offsets:
+            return Rows(np.empty(0, np.float32), np.empty(0, np.int32), np.zeros(1, np.int64))
+        for array in (self._values, self._columns):
+            array.resize(self.n_entries, refcheck=False)
+        return Rows(self._values, self._columns, np.concatenate(self._offsets))
 
 
-def stack(blocks: list[Rows], n_jobs: int | None) -> Rows:
-    """Join blocks of rows, and empty the list."""
-    if len(blocks) == 1:
-        return blocks.pop()
-    starts = np.cumsum([0, *(len(block.values) for block in blocks)])
-    ends = [block.offsets[1:] + start for block, start in zip(blocks, starts, strict=False)]
-    values, columns = np.empty(starts[-1], blocks[0].values.dtype), np.empty(starts[-1], np.int32)
-
-    def copy_block(job: tuple[int, Rows]) -> None:
-        entries = slice(starts[job[0]], starts[job[0] + 1])
-        values[entries], columns[entries] = job[1].values, job[1].columns
-
-    # From the last, since the allocator gives memory back only from its end.
-    run_jobs(copy_block, ((i, blocks.pop()) for i in reversed(range(len(blocks)))), n_jobs)
-    return Rows(values, columns, np.concatenate([[0], *ends]))
+def map_rows(work: Callable[[Job], Rows], jobs: Iterable[Job], n_jobs: int | None) -> Rows:
+    """The rows of all the jobs, in order."""
+    writer = RowWriter()
+    run_jobs(work, jobs, n_jobs, writer.append)
+    return writer.finish()
 
 
 def normalized(rows: Rows, norm: str | None) -> Rows:

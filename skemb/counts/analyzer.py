@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from itertools import accumulate, islice
 from typing import NamedTuple
 
@@ -64,14 +65,24 @@ class Analyzer(NamedTuple):
             return None
         return Lexicon(self.tokenizer, positions(terms.symbols), unknown=0)
 
-    def read(
-        self, X: Documents, terms: Terms, lexicon: Lexicon | None, n_jobs: int | None
-    ) -> Reading:
+    def count_known(
+        self,
+        X: Documents,
+        terms: Terms,
+        lexicon: Lexicon | None,
+        n_columns: int,
+        n_jobs: int | None,
+        collect: Callable[[Rows], object],
+    ) -> None:
+        """`count_blocks` for documents that are still to be read."""
         if lexicon is not None:
-            return Reading(lexicon.encode(X, n_jobs))
+            lexicon.stream(
+                X, lambda part: count_terms(self._find(terms, part), n_columns), n_jobs, collect
+            )
+            return
         reading = self._read_characters(X, n_jobs)
         terms.character_ids.take(reading.symbols.ids, out=reading.symbols.ids, mode="clip")
-        return reading
+        self.count_blocks(reading, terms, n_columns, n_jobs, collect)
 
     def count_blocks(
         self,
@@ -84,10 +95,7 @@ class Analyzer(NamedTuple):
         """Hand the documents' term counts to `collect`, block by block."""
         documents, spellings = reading
         n_lengths = self.longest - self.shortest + 1
-
-        def find(corpus: Corpus) -> Corpus:
-            return terms.find(corpus, self.shortest, self.longest, self.kind == "char_wb")
-
+        find = partial(self._find, terms)
         if spellings is not None:
             writer = CorpusWriter()
             run_jobs(find, spellings.parts(), n_jobs, writer.append)
@@ -98,6 +106,9 @@ class Analyzer(NamedTuple):
             return count_terms(found, n_columns)
 
         run_jobs(count_block, documents.parts(_BLOCK_TERMS // n_lengths), n_jobs, collect)
+
+    def _find(self, terms: Terms, corpus: Corpus) -> Corpus:
+        return terms.find(corpus, self.shortest, self.longest, self.kind == "char_wb")
 
     def fixed_terms(self, vocabulary: Mapping[str, int]) -> Terms:
         """The given terms in the given columns. One that is too long can never be found."""

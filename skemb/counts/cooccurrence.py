@@ -11,7 +11,7 @@ import numpy as np
 
 from skemb._native.jit import borrowed, kernel
 from skemb._native.memory import memory_limit
-from skemb._native.rows import Accumulator, Rows, accumulate, drain, row_blocks, stack
+from skemb._native.rows import Accumulator, Rows, RowWriter, accumulate, drain, row_blocks
 from skemb._native.simd import prefetch_to_read
 from skemb._native.threads import run_jobs
 from skemb.text.corpus import Corpus
@@ -54,9 +54,10 @@ def _add_chunk(
     text, positions = _index(*chunk, starts[:-1].copy(), n_contexts)
     n_neighbours = min(2 * len(weights), int(chunk.lengths.max(initial=0)))
     n_pairs = counts * n_neighbours + cells.lengths
+    most_cells = np.minimum(n_pairs, n_contexts + 1)
 
     def count(words: slice) -> Rows:
-        most = int(np.minimum(n_pairs[words], n_contexts + 1).sum())
+        most = int(most_cells[words].sum())
         out = Rows(
             np.empty(most, np.float32),
             np.empty(most, np.int32),
@@ -70,21 +71,19 @@ def _add_chunk(
         return Rows(out.values[:size].copy(), out.columns[:size].copy(), out.offsets)
 
     jobs = row_blocks(np.concatenate([[0], np.cumsum(n_pairs)]), _JOB_PAIRS, cells.n_rows)
-    blocks: list[Rows] = []
     room = memory_limit() // _BYTES_PER_CELL
+    writer = RowWriter(min(int(most_cells.sum()), room))
 
     def collect(block: Rows) -> None:
-        nonlocal room
-        blocks.append(block)
-        room -= len(block.values)
-        if room < 0:
+        writer.append(block)
+        if writer.n_entries > room:
             raise MemoryError(
                 f"The co-occurrences of {cells.n_rows:,} words need more than this machine's "
                 f"{memory_limit() / 1e9:.1f} GB. Lower max_features or window, or raise min_count."
             )
 
     run_jobs(count, jobs, n_jobs, collect)
-    return stack(blocks, n_jobs)
+    return writer.finish()
 
 
 @kernel

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from skemb._native.rows import Rows, drained, normalized, stack
-from skemb._native.threads import map_jobs
+from skemb._native.rows import Rows, RowWriter, normalized, row_blocks
+from skemb._native.threads import run_jobs
 from skemb._parameters import InputError, is_integer
 from skemb.counts.analyzer import Analyzer
 from skemb.counts.tally import Tally, add_counts
@@ -18,9 +18,11 @@ from skemb.text.lexicon import Lexicon
 from skemb.text.term_weights import inverse_document_frequencies, weigh
 from skemb.text.vocabulary import positions, require_documents
 
+_MOST_RESERVED = 1 << 26  # entries
+
 
 class TermModel(TextTransformer):
-    """Learns terms and their idf, and encodes documents as blocks of term counts."""
+    """Learns terms and their idf, and encodes documents as term counts."""
 
     tf: Any
     idf: Any
@@ -71,63 +73,72 @@ class TermModel(TextTransformer):
             )
         return dict(zip(map(str, terms), map(int, columns), strict=True))
 
-    def _tally(self, X: Documents, blocks: list[Rows] | None, is_batch: bool = False) -> Tally:
-        """Count the terms of `X`, and append its rows of counts to `blocks`, if given."""
+    def _tally(self, X: Documents, writer: RowWriter | None, is_batch: bool = False) -> Tally:
+        """Count the terms of `X`, and append its rows of counts to `writer`, if given."""
         analyzer = self._analyzer
         if self.analyzer == "char" and self.stop_words is not None:
             raise InputError(
                 "analyzer='char' sees no words to drop. Use 'char_wb', or stop_words=None."
             )
-        if self.vocabulary is None:
-            terms, reading = analyzer.discover(
-                X,
-                self.n_jobs,
-                is_batch,
-                1 if is_batch or not is_integer(self.min_df) else int(self.min_df),
-            )
-            n_columns = terms.n_columns
-        else:
-            terms, n_columns = analyzer.fixed_terms(self._fixed_columns()), len(self.vocabulary)
-            reading = analyzer.read(X, terms, analyzer.lexicon(terms), self.n_jobs)
-            if not is_batch:
-                require_documents(reading.documents.n_documents)
-        frequencies = np.zeros((n_columns, 2), np.int64)
+        sizes: list[int] = []
 
         def collect(counts: Rows) -> None:
             add_counts(frequencies, counts)
-            if blocks is not None:
-                blocks.append(counts)
+            sizes.append(counts.n_rows)
+            if writer is not None:
+                writer.append(counts)
 
-        analyzer.count_blocks(reading, terms, n_columns, self.n_jobs, collect)
-        return Tally(terms, frequencies, reading.documents.n_documents)
-
-    def _fit_tally(self, tally: Tally, blocks: list[Rows]) -> list[Rows]:
-        """Choose the terms and weigh them. Returns `blocks` in the chosen columns."""
-        terms, frequencies = tally.terms, tally.frequencies[:, 0]
         if self.vocabulary is None:
-            new_columns = tally.select(self.min_df, self.max_df, self.max_features)
-            if new_columns.min() < 0:
-                terms, frequencies = terms.renumbered(new_columns), frequencies[new_columns >= 0]
-                blocks = map_jobs(
-                    lambda block: block.renumbered(new_columns), drained(blocks), self.n_jobs
+            min_count = 1 if is_batch or not is_integer(self.min_df) else int(self.min_df)
+            terms, reading = analyzer.discover(X, self.n_jobs, is_batch, min_count)
+            frequencies = np.zeros((terms.n_columns, 2), np.int64)
+            if writer is not None:
+                writer.capacity = min(len(reading.documents.ids), _MOST_RESERVED)
+            analyzer.count_blocks(reading, terms, len(frequencies), self.n_jobs, collect)
+        else:
+            terms = analyzer.fixed_terms(self._fixed_columns())
+            frequencies, lexicon = (
+                np.zeros((len(self.vocabulary), 2), np.int64),
+                analyzer.lexicon(terms),
+            )
+            analyzer.count_known(X, terms, lexicon, len(frequencies), self.n_jobs, collect)
+        if not is_batch:
+            require_documents(sum(sizes))
+        return Tally(terms, frequencies, sum(sizes))
+
+    def _fit_tally(self, tally: Tally) -> np.ndarray | None:
+        """Choose the terms and weigh them. Returns their new columns, if any is dropped."""
+        terms, frequencies, new_columns = tally.terms, tally.frequencies[:, 0], None
+        if self.vocabulary is None:
+            chosen = tally.select(self.min_df, self.max_df, self.max_features)
+            if chosen.min() < 0:
+                terms, frequencies, new_columns = (
+                    terms.renumbered(chosen),
+                    frequencies[chosen >= 0],
+                    chosen,
                 )
         self._terms, self.terms_ = terms, terms.state
         idf = inverse_document_frequencies(frequencies, tally.n_documents, self.idf, self.log_base)
         self.idf_ = idf.astype(np.float32)
-        return blocks
+        return new_columns
 
-    def _fit(self, X: Documents) -> list[Rows]:
-        blocks: list[Rows] = []
-        return self._fit_tally(self._tally(X, blocks), blocks)
+    def _fit(self, X: Documents) -> Rows:
+        writer = RowWriter()
+        new_columns = self._fit_tally(self._tally(X, writer))
+        return writer.finish() if new_columns is None else writer.finish().renumbered(new_columns)
 
-    def _encode(self, X: Documents) -> list[Rows]:
-        analyzer, blocks = self._analyzer, list[Rows]()
-        reading = analyzer.read(X, self._terms, self._lexicon, self.n_jobs)
-        analyzer.count_blocks(reading, self._terms, len(self.idf_), self.n_jobs, blocks.append)
-        return blocks
+    def _encode(self, X: Documents) -> Rows:
+        writer, n_columns = RowWriter(), len(self.idf_)
+        self._analyzer.count_known(
+            X, self._terms, self._lexicon, n_columns, self.n_jobs, writer.append
+        )
+        return writer.finish()
 
-    def _weights(self, blocks: list[Rows], norm: str | None) -> Rows:
-        def weigh_block(counts: Rows) -> Rows:
-            return normalized(weigh(counts, self.tf, self.idf_, self.log_base), norm)
+    def _weights(self, counts: Rows, norm: str | None) -> Rows:
+        """In place."""
 
-        return stack(map_jobs(weigh_block, drained(blocks), self.n_jobs), self.n_jobs)
+        def weigh_block(rows: slice) -> None:
+            normalized(weigh(counts.part(rows), self.tf, self.idf_, self.log_base), norm)
+
+        run_jobs(weigh_block, row_blocks(counts.offsets, 1 << 19, 1 << 16), self.n_jobs)
+        return counts

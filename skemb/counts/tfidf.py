@@ -98,7 +98,7 @@ class TfIdf(TermModel):
         """Learn the terms and their idf from documents, which are read once."""
         with self._fitting():
             tally = self._spread_tally(X) if is_spread(X) else self._tally(X, None)
-            self._fit_and_remember(tally, [], remember_all=False)
+            self._fit_tally(tally)
         return self
 
     def partial_fit(self, X: Documents, y: Any = None) -> Self:
@@ -112,10 +112,10 @@ class TfIdf(TermModel):
             if self.__sklearn_is_fitted__():
                 tally = Tally.sum([self._remembered(), tally], self.vocabulary is not None)
             try:
-                self._fit_and_remember(tally, [], remember_all=True)
+                self._fit_tally(tally)
             except NoTermsError as error:  # later batches may put that right
-                self.tally_ = (self._counting_options(), tally.terms.state, *tally[1:])
                 self.shortfall_ = str(error)
+            self.tally_ = (self._counting_options(), tally.terms.state, *tally[1:])
         return self
 
     def inverse_transform(self, X: Any) -> list[np.ndarray]:
@@ -126,25 +126,22 @@ class TfIdf(TermModel):
         return [names[rows.indices[start:stop]] for start, stop in pairwise(rows.indptr)]
 
     def _spread_tally(self, X: Any) -> Tally:
-        tallies = Partitions.of(X).map(partial(clone(self)._tally, blocks=None, is_batch=True))
+        tallies = Partitions.of(X).map(partial(clone(self)._tally, writer=None, is_batch=True))
         tally = tallies.reduce(partial(Tally.sum, same_terms=self.vocabulary is not None))
         require_documents(tally.n_documents)
         return tally
 
-    def _fit(self, X: Documents) -> list[Rows]:
-        blocks: list[Rows] = []
-        return self._fit_and_remember(self._tally(X, blocks), blocks, remember_all=False)
-
-    def _fit_and_remember(self, tally: Tally, blocks: list[Rows], remember_all: bool) -> list[Rows]:
-        blocks = self._fit_tally(tally, blocks)
+    def _fit_tally(self, tally: Tally) -> np.ndarray | None:
+        """Also keeps the tally for `partial_fit`, if no term that occurred was dropped."""
+        new_columns = super()._fit_tally(tally)
         self.shortfall_ = ""
         n_seen = np.count_nonzero(tally.frequencies[:, 0])
-        if remember_all or self._terms is tally.terms:
+        if self._terms is tally.terms:
             self.tally_ = (self._counting_options(), tally.terms.state, *tally[1:])
         elif len(self.idf_) == n_seen:  # only n-grams that are too short were dropped
             frequencies = tally.frequencies[tally.frequencies[:, 0] > 0]
             self.tally_ = (self._counting_options(), self.terms_, frequencies, tally.n_documents)
-        return blocks
+        return new_columns
 
     def _counting_options(self) -> tuple[Any, ...]:
         return self.analyzer, tuple(self.ngram_range), self.vocabulary is None
@@ -168,7 +165,7 @@ class TfIdf(TermModel):
         if self.shortfall_:
             raise InputError(self.shortfall_)
 
-    def _transform(self, encoded: list[Rows]) -> Any:
+    def _transform(self, encoded: Rows) -> Any:
         return self._weights(encoded, self.norm).to_csr(len(self.idf_))
 
     def _feature_names(self) -> np.ndarray:

@@ -1,12 +1,12 @@
 """A fitted vocabulary that kernels can search, so that known words never become Python strings."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 import numpy as np
 
-from skemb._native.threads import run_jobs
+from skemb._native.threads import Result, run_jobs
 from skemb.text import utf8
 from skemb.text.batches import Batch
 from skemb.text.corpus import Corpus, CorpusWriter
@@ -48,6 +48,23 @@ class Lexicon:
         run_jobs(self._encode_batch, batches, n_jobs, lambda done: writer.append(*done))
         return writer.finish()
 
+    def stream(
+        self,
+        X: Documents,
+        work: Callable[[Corpus], Result],
+        n_jobs: int | None,
+        collect: Callable[[Result], object],
+    ) -> None:
+        """Run `work` on each run of whole documents as it is encoded, and keep no corpus."""
+
+        def encode_and_work(batches: list[Batch]) -> Result:
+            writer = CorpusWriter()
+            for batch in batches:
+                writer.append(*self._encode_batch(batch))
+            return work(writer.finish())
+
+        run_jobs(encode_and_work, _whole_documents(self._tokenizer.batches(X)), n_jobs, collect)
+
     def _encode_batch(self, batch: Batch) -> tuple[Corpus, bool]:
         numbers, offsets, others, n_others = number_batch(*batch.arrays(), *self._arrays)
         other_ids = self._identify(others.tobytes()) if n_others else self._unknown
@@ -60,3 +77,12 @@ class Lexicon:
         if self._tokenizer.normalize_text(looked_up) == text:
             return self._unknown
         return self._tokenizer.identify(utf8.unpack(spellings)[:-1], self._ids_of)
+
+
+def _whole_documents(batches: Iterator[Batch]) -> Iterator[list[Batch]]:
+    pieces = []
+    for batch in batches:
+        pieces.append(batch)
+        if batch.ends_document:
+            yield pieces
+            pieces = []

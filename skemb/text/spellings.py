@@ -3,6 +3,7 @@
 import numpy as np
 
 from skemb._native.bits import eight_bytes
+from skemb._native.growing import extended
 from skemb._native.jit import inlined, kernel
 from skemb._native.simd import prefetch_to_read
 from skemb.text import utf8
@@ -35,8 +36,7 @@ class SpellingTable:
             self._slots, self._entries = grown(self._entries, self.size, self.size + len(bounds))
         needed = self._n_bytes + bounds.item(-1) - bounds.item(0) + len(bounds) + PADDING
         if needed > len(self._text):
-            old, self._text = self.text, np.empty(needed + self._n_bytes, np.uint8)
-            self._text[: len(old)] = old
+            self._text = extended(self.text, needed + self._n_bytes)
         numbers, self.size, self._n_bytes = number_tokens(
             data, bounds, gap, *self.arrays, self.size, self._n_bytes, True
         )

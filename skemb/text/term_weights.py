@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from skemb._native.jit import inlined, kernel, read_only
-from skemb._native.rows import Rows, stack
-from skemb._native.threads import map_jobs
+from skemb._native.rows import Rows, map_rows
 from skemb.text.corpus import Corpus
 
 _RAW, _LOG, _BINARY = range(3)
@@ -25,7 +24,7 @@ def count_terms(corpus: Corpus, n_terms: int) -> Rows:
 
 
 def count_all_terms(corpus: Corpus, n_terms: int, n_jobs: int | None) -> Rows:
-    return stack(map_jobs(lambda part: count_terms(part, n_terms), corpus.parts(), n_jobs), n_jobs)
+    return map_rows(lambda part: count_terms(part, n_terms), corpus.parts(), n_jobs)
 
 
 def document_frequencies(corpus: Corpus, n_terms: int) -> np.ndarray:

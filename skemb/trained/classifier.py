@@ -15,8 +15,7 @@ from skemb._docs import with_shared_docs
 from skemb._native.jit import kernel
 from skemb._native.padding import padded_zeros, unpad
 from skemb._native.random import below, random_bits
-from skemb._native.rows import Rows, count_values, drained, normalized, stack
-from skemb._native.threads import map_jobs
+from skemb._native.rows import Rows, count_values, map_rows, normalized
 from skemb._parameters import (
     AUTO,
     NGRAM_RANGE,
@@ -223,12 +222,12 @@ class FastTextClassifier(ClassifierMixin, WordLookup):
     def _scores(self, X: Documents) -> np.ndarray:
         self._require_fit()
         if len(self.buckets_):
-            blocks = self._counts(*self._tokenizer().encode_all(X, self.n_jobs), self._feature_rows)
-            weights = self._weights(blocks)
+            counts = self._counts(*self._tokenizer().encode_all(X, self.n_jobs), self._feature_rows)
         else:
-            corpus = self._lexicon.encode(X, self.n_jobs)
-            weights = self._weigh(count_all_terms(corpus, len(self.words_), self.n_jobs))
-        pooled = multiply_all(weights, self.embeddings_, self.n_jobs)
+            counts = count_all_terms(
+                self._lexicon.encode(X, self.n_jobs), len(self.words_), self.n_jobs
+            )
+        pooled = multiply_all(self._weigh(counts), self.embeddings_, self.n_jobs)
         return pooled if self.class_vectors_ is None else pooled @ self.class_vectors_.T
 
     @property
@@ -250,9 +249,8 @@ class FastTextClassifier(ClassifierMixin, WordLookup):
 
     def _fit_features(self, words: list[str], corpus: Corpus) -> Rows:
         slots = np.append(np.arange(self._n_slots - 1, dtype=np.int32), np.int32(-1))
-        blocks, frequencies = self._counts(words, corpus, slots), np.zeros(self._n_slots, np.int64)
-        for block in blocks:
-            count_values(block.columns, frequencies)
+        counts, frequencies = self._counts(words, corpus, slots), np.zeros(self._n_slots, np.int64)
+        count_values(counts.columns, frequencies)
         self.buckets_ = np.flatnonzero(frequencies[len(self.words_) :]).astype(np.int32)
         self.idf_ = NO_VECTOR
         if self.weighting == "idf":
@@ -260,11 +258,9 @@ class FastTextClassifier(ClassifierMixin, WordLookup):
                 frequencies[frequencies > 0], corpus.n_documents, "smooth"
             )
             self.idf_ = idf.astype(np.float32)
-        for block in blocks:
-            np.take(self._feature_rows, block.columns, out=block.columns)
-        return self._weights(blocks)
+        return self._weigh(counts.renumbered(self._feature_rows))
 
-    def _counts(self, words: list[str], corpus: Corpus, slot_rows: np.ndarray) -> list[Rows]:
+    def _counts(self, words: list[str], corpus: Corpus, slot_rows: np.ndarray) -> Rows:
         n_words, unknown = len(self.words_), len(slot_rows) - 1
         own = np.fromiter(map(self.vocabulary_.get, words, repeat(unknown)), np.int32, len(words))
         features = Corpus(own, np.arange(len(words) + 1))
@@ -283,10 +279,7 @@ class FastTextClassifier(ClassifierMixin, WordLookup):
                 )
             return count_terms(slots.renumbered(slot_rows), len(slot_rows))
 
-        return map_jobs(count, corpus.parts(1 << 16, 1 << 10), self.n_jobs)
-
-    def _weights(self, blocks: list[Rows]) -> Rows:
-        return stack(map_jobs(self._weigh, drained(blocks), self.n_jobs), self.n_jobs)
+        return map_rows(count, corpus.parts(1 << 16, 1 << 10), self.n_jobs)
 
     def _weigh(self, counts: Rows) -> Rows:
         if self.weighting == "uniform":

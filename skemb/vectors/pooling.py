@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skemb._native.rows import Rows, add_column_sums, multiply_sparse, normalized, stack
-from skemb._native.threads import map_jobs, run_jobs
+from skemb._native.rows import Rows, add_column_sums, map_rows, multiply_sparse, normalized
+from skemb._native.threads import run_jobs
 from skemb._parameters import InputError
 from skemb.text.corpus import Corpus
 from skemb.text.documents import Documents
@@ -187,8 +187,7 @@ class PoolingTransformer(TextTransformer):
             block = self._document_weights(encoded, weights, part)
             return normalized(multiply_sparse(block, vectors, n_columns), self._pooling.norm)
 
-        blocks = map_jobs(pool, encoded.corpus.parts(1 << 14, 256), self.n_jobs)
-        return stack(blocks, self.n_jobs).to_csr(n_columns)
+        return map_rows(pool, encoded.corpus.parts(1 << 14, 256), self.n_jobs).to_csr(n_columns)
 
 
 def are_alike(documents: np.ndarray, mean: np.ndarray) -> bool:
