@@ -22,6 +22,7 @@ class Sampler(NamedTuple):
     signs: np.ndarray  # as in a Batch
     tile: Tile  # only its length matters
     longest_stream: int  # 0 for skip-gram, which takes its positions one at a time
+    spacing: int  # of the steps that share a drawn negative; 0 for none
     shortest: int  # a document with fewer kept tokens is left out
 
 
@@ -62,7 +63,7 @@ def draw_batch(
     length = min(sampler.longest_stream, -(-n_tokens // (MAX_INPUTS * run)) * run) or n_tokens
     streams = np.append(np.arange(0, n_tokens, length or 1), n_tokens)
     n_steps = int(np.diff(streams)[::MAX_INPUTS].sum())
-    spacing = 0 if sampler.longest_stream else min(NEGATIVE_SPACING, n_tokens)
+    spacing = min(sampler.spacing, n_tokens)
     negatives = draw_negatives(n_steps, sampler.noise, sampler.signs, spacing, seed)
     windows = draw_windows(sample.offsets, sampler.window, phase)
     rates = np.empty(n_tokens, np.float32)

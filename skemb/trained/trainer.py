@@ -12,6 +12,7 @@ from skemb.text.corpus import Corpus
 from skemb.trained.epochs import EpochLoop, Progress, check_not_diverged
 from skemb.trained.replicas import Replicas, hot_row_count
 from skemb.trained.sampling import (
+    NEGATIVE_SPACING,
     Sampler,
     draw_batch,
     subsample,
@@ -39,6 +40,7 @@ class Settings(NamedTuple):
             self.window,
             *target_signs(self.negative),
             longest_stream=0 if self.architecture == "skipgram" else 1 << 30,
+            spacing=NEGATIVE_SPACING if self.architecture == "skipgram" else 0,
             shortest=1 if self.architecture in ("dbow", "dm") else 2,
         )
 
@@ -129,6 +131,7 @@ class Trainer:
             sampler = sampler._replace(
                 chances=np.pad(sampler.chances, (0, n_rare)),
                 longest_stream=min(sampler.longest_stream, stream_length(settings.window)),
+                spacing=0,  # sharing costs subwords three points on rare words
             )
         hot_steps = n_steps * (counts * keep_probabilities)[: self._n_hot] / counts.sum()
         hot_matrices = [self._contexts, self._matrix][: 1 + self._has_hot_inputs]
