@@ -34,7 +34,7 @@ def looked_up_one_by_one(tokenizer, vocabulary, unknown, texts):
 @given(tokenizers, st.lists(words, min_size=1, unique=True), st.sampled_from([-1, 99]), documents)
 def test_it_equals_a_dict_of_the_normalised_words(tokenizer, known, unknown, texts):
     vocabulary = positions(known)
-    corpus = Lexicon(tokenizer, vocabulary, unknown).encode(texts, None)
+    corpus = Lexicon(tokenizer, [*vocabulary], unknown).encode(texts, None)
     expected = looked_up_one_by_one(tokenizer, vocabulary, unknown, texts)
     np.testing.assert_equal(tuple(corpus), tuple(expected))
 
@@ -46,7 +46,7 @@ def test_batches_and_pieces_change_nothing(n_jobs, monkeypatch):
     vocabulary = positions(sorted(set(" ".join(TEXTS).split()))[::2])
     expected = looked_up_one_by_one(tokenizer, vocabulary, -1, texts)
     monkeypatch.setattr(batches, "_BATCH_CHARACTERS", 300)
-    corpus = Lexicon(tokenizer, vocabulary).encode(texts, n_jobs)
+    corpus = Lexicon(tokenizer, [*vocabulary]).encode(texts, n_jobs)
     assert len(corpus.ids) > 1000
     np.testing.assert_equal(tuple(corpus), tuple(expected))
 

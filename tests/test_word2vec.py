@@ -1,4 +1,5 @@
 import _thread
+import signal
 import threading
 
 import numpy as np
@@ -84,6 +85,7 @@ def test_ctrl_c_ends_the_threads_and_keeps_the_old_fit(Model, n_jobs):
     texts = zipfian(500, 200)
     model = Model(epochs=1, n_jobs=n_jobs).fit(texts)
     before = model.word_vectors_
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     timer = threading.Timer(0.5, _thread.interrupt_main)
     timer.start()
     with pytest.raises(KeyboardInterrupt):

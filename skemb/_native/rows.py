@@ -14,6 +14,7 @@ from skemb._native.growing import extended
 from skemb._native.jit import borrowed, inlined, kernel, read_only
 from skemb._native.threads import Job, run_jobs, thread_count
 
+NO_VALUES, NO_COLUMNS = np.empty(0, np.float32), np.empty(0, np.int32)
 _GROWTH = 4  # memory that is never touched costs nothing
 
 
@@ -62,19 +63,32 @@ class Rows(NamedTuple):
 
     def renumbered(self, new_columns: np.ndarray) -> "Rows":
         """Replace each column by `new_columns[column]`, and drop negative ones. Spoils `self`."""
-        size = _renumber(*self, new_columns)
+        size = renumber(*self, new_columns, NO_COLUMNS)
         return Rows(self.values[:size].copy(), self.columns[:size].copy(), self.offsets)
 
 
 @kernel
-def _renumber(
-    values: np.ndarray, columns: np.ndarray, offsets: np.ndarray, new_columns: np.ndarray
+def renumber(
+    values: np.ndarray,
+    columns: np.ndarray,
+    offsets: np.ndarray,
+    new_columns: np.ndarray,
+    further: np.ndarray,
 ) -> int:
+    """Replace each column, and drop the entries whose new one is negative. Returns the new size.
+
+    `further` goes on where `new_columns` ends, and its last item stands for all higher columns.
+    `values` may be empty.
+    """
     n_kept = start = 0
     for row in range(1, len(offsets)):
         for entry in range(np.uint64(start), np.uint64(offsets[row])):
-            column = new_columns[np.uint32(columns[entry])]
-            values[np.uint64(n_kept)], columns[np.uint64(n_kept)] = values[entry], column
+            old = np.uint32(columns[entry])
+            beyond = int(np.int64(old) - len(new_columns))
+            column = new_columns[old] if beyond < 0 else further[min(beyond, len(further) - 1)]
+            columns[np.uint64(n_kept)] = column
+            if len(values):
+                values[np.uint64(n_kept)] = values[entry]
             n_kept += column >= 0
         offsets[row], start = n_kept, offsets[row]
     return n_kept
@@ -140,7 +154,7 @@ class RowWriter:
         if self._only is not None:
             return self._only
         if not self._offsets:
-            return Rows(np.empty(0, np.float32), np.empty(0, np.int32), np.zeros(1, np.int64))
+            return Rows(NO_VALUES, NO_COLUMNS, np.zeros(1, np.int64))
         for array in (self._values, self._columns):
             array.resize(self.n_entries, refcheck=False)
         return Rows(self._values, self._columns, np.concatenate(self._offsets))

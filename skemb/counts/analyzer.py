@@ -63,7 +63,7 @@ class Analyzer(NamedTuple):
         """Unknown symbols stay in their place as 0, so that no n-gram bridges them."""
         if self.kind != "word":
             return None
-        return Lexicon(self.tokenizer, positions(terms.symbols), unknown=0)
+        return Lexicon(self.tokenizer, terms.symbols, unknown=0)
 
     def count_known(
         self,

@@ -11,7 +11,16 @@ import numpy as np
 
 from skemb._native.jit import borrowed, kernel
 from skemb._native.memory import memory_limit
-from skemb._native.rows import Accumulator, Rows, RowWriter, accumulate, drain, row_blocks
+from skemb._native.rows import (
+    NO_COLUMNS,
+    NO_VALUES,
+    Accumulator,
+    Rows,
+    RowWriter,
+    accumulate,
+    drain,
+    row_blocks,
+)
 from skemb._native.simd import prefetch_to_read
 from skemb._native.threads import run_jobs
 from skemb.text.corpus import Corpus
@@ -30,9 +39,7 @@ def count_cooccurrences(
     weights = 1 / np.arange(1, window + 1) if harmonic else np.ones(window)
 
     def count(part: Corpus) -> Rows:
-        cells = Rows(
-            np.empty(0, np.float32), np.empty(0, np.int32), np.zeros(n_words + 1, np.int64)
-        )
+        cells = Rows(NO_VALUES, NO_COLUMNS, np.zeros(n_words + 1, np.int64))
         for chunk in part.parts(_CHUNK_TOKENS, _CHUNK_TOKENS):
             cells = _add_chunk(cells, chunk, n_contexts, weights, n_jobs)
         return cells

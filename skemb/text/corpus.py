@@ -7,9 +7,7 @@ import numpy as np
 
 from skemb._native.growing import GrowingArray
 from skemb._native.jit import kernel
-from skemb._native.rows import count_values, row_blocks
-
-_NO_IDS = np.empty(0, np.int32)
+from skemb._native.rows import NO_COLUMNS, NO_VALUES, count_values, renumber, row_blocks
 
 
 class Corpus(NamedTuple):
@@ -31,13 +29,13 @@ class Corpus(NamedTuple):
         count_values(self.ids, counts)
         return counts
 
-    def renumbered(self, new_ids: np.ndarray, further: np.ndarray = _NO_IDS) -> "Corpus":
+    def renumbered(self, new_ids: np.ndarray, further: np.ndarray = NO_COLUMNS) -> "Corpus":
         """Replace each id by `new_ids[id]` and drop the negative ones, in this corpus's memory.
 
         `further` goes on where `new_ids` ends, and its last item stands for all higher ids.
         """
         ids, offsets = self
-        return Corpus(ids[: _renumber(ids, offsets, new_ids, further)], offsets)
+        return Corpus(ids[: renumber(NO_VALUES, ids, offsets, new_ids, further)], offsets)
 
     def expanded(self, expansions: "Corpus") -> "Corpus":
         """Replace each id by all the ids of that document of `expansions`."""
@@ -89,24 +87,7 @@ class CorpusWriter:
     def finish(self) -> Corpus:
         if self._arrays is not None:
             return Corpus(*(array.view() for array in self._arrays))
-        return self._only or Corpus(_NO_IDS, np.zeros(1, np.int64))
-
-
-@kernel
-def _renumber(
-    ids: np.ndarray, offsets: np.ndarray, new_ids: np.ndarray, further: np.ndarray
-) -> int:
-    n_kept = start = 0
-    for document in range(1, len(offsets)):
-        stop = offsets[document]
-        for position in range(start, stop):
-            old = np.uint32(ids[np.uint64(position)])
-            beyond = int(np.int64(old) - len(new_ids))
-            word = new_ids[old] if beyond < 0 else further[min(beyond, len(further) - 1)]
-            ids[np.uint64(n_kept)] = word
-            n_kept += word >= 0
-        offsets[document], start = n_kept, stop
-    return n_kept
+        return self._only or Corpus(NO_COLUMNS, np.zeros(1, np.int64))
 
 
 @kernel

@@ -107,7 +107,7 @@ class WordLookup(TextEstimator):
 
     @cached_property
     def _lexicon(self) -> Lexicon:
-        return Lexicon(self._tokenizer(), self.vocabulary_)
+        return Lexicon(self._tokenizer(), self.words_)
 
 
 def keeps_index(cls: Class) -> Class:

@@ -1,13 +1,11 @@
 """A fitted vocabulary that kernels can search, so that known words never become Python strings."""
 
 import copy
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from skemb._native.threads import Result, run_jobs
-from skemb.text import utf8
 from skemb.text.batches import Batch
 from skemb.text.corpus import Corpus, CorpusWriter
 from skemb.text.documents import Documents
@@ -15,21 +13,22 @@ from skemb.text.numbering import number_batch
 from skemb.text.spellings import SpellingTable
 from skemb.text.tokenizer import Tokenizer
 
+_DROPPED = -2
+
 
 class Lexicon:
-    """Encodes documents by a vocabulary. Other words get the id `unknown`; -1 drops them."""
+    """Encodes each word by its position. Other words get the id `unknown`; -1 drops them."""
 
-    def __init__(
-        self, tokenizer: Tokenizer, vocabulary: Mapping[str, int], unknown: int = -1
-    ) -> None:
-        self._tokenizer = tokenizer
-        self._ids_of = partial(tokenizer.look_up, vocabulary=vocabulary, unknown=unknown)
-        spellings = [*vocabulary, *(w for w in tokenizer.stop_set() if w not in vocabulary)]
-        table = SpellingTable()
-        table.add_words(spellings)
-        self._arrays = *tokenizer.characters(), *table.arrays, table.size
-        self._ids = tokenizer.identify(spellings, self._ids_of)
-        self._unknown = np.array([unknown], np.int32)
+    def __init__(self, tokenizer: Tokenizer, words: Sequence[str], unknown: int = -1) -> None:
+        self._tokenizer, self._table = tokenizer, SpellingTable()
+        self._table.add_words(words)
+        dropped = self._table.add_words(["", *tokenizer.stop_set()])  # accents alone become ""
+        self._arrays = *tokenizer.characters(), *self._table.arrays, self._table.size
+        # For each number of the table, and last for the -1 of a spelling that is not in it.
+        self._normal_ids = np.arange(self._table.size + 1, dtype=np.int32)
+        self._normal_ids[dropped], self._normal_ids[-1] = _DROPPED, unknown
+        self._unknown = self._normal_ids[-1:]
+        self._ids = self._identify(self._table.text.tobytes(), self._normal_ids[:-1])
 
     def adapted(self, tokenizer: Tokenizer) -> "Lexicon | None":
         """This lexicon for another tokenizer, if the two normalise alike."""
@@ -67,16 +66,21 @@ class Lexicon:
 
     def _encode_batch(self, batch: Batch) -> tuple[Corpus, bool]:
         numbers, offsets, others, n_others = number_batch(*batch.arrays(), *self._arrays)
-        other_ids = self._identify(others.tobytes()) if n_others else self._unknown
+        other_ids = self._identify(others.tobytes(), self._unknown) if n_others else self._unknown
         return Corpus(numbers, offsets).renumbered(self._ids, other_ids), batch.ends_document
 
-    def _identify(self, spellings: bytes) -> np.ndarray:
-        """Spellings outside the table are unknown, unless they are other forms of a word."""
-        text = spellings.decode("utf-8", "replace")
-        looked_up = text.lower() if self._tokenizer.lowercase == "auto" else text
-        if self._tokenizer.normalize_text(looked_up) == text:
-            return self._unknown
-        return self._tokenizer.identify(utf8.unpack(spellings)[:-1], self._ids_of)
+    def _identify(self, spellings: bytes, as_written: np.ndarray) -> np.ndarray:
+        """The ids of the spellings' normal forms, given those of the spellings `as_written`."""
+        text = spellings.decode("utf-8", "surrogateescape")
+        normal = self._tokenizer.normalize_text(text)
+        ids = as_written if normal == text else self._find(normal)
+        if self._tokenizer.lowercase != "auto" or (lower := normal.lower()) == normal:
+            return ids
+        fallbacks = self._find(lower)
+        return np.where((ids == self._unknown) | (fallbacks == _DROPPED), fallbacks, ids)
+
+    def _find(self, text: str) -> np.ndarray:
+        return self._normal_ids[self._table.find(text.encode("utf-8", "surrogateescape"))]
 
 
 def _whole_documents(batches: Iterator[Batch]) -> Iterator[list[Batch]]:

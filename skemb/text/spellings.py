@@ -1,5 +1,7 @@
 """A hash table that numbers tokens as they are written, so Python sees each spelling once."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from skemb._native.bits import eight_bytes
@@ -42,9 +44,12 @@ class SpellingTable:
         )
         return numbers
 
-    def add_words(self, words: list[str]) -> np.ndarray:
-        data = np.frombuffer(b"".join([b"\0", utf8.pack(words), bytes(PADDING)]), np.uint8).copy()
-        return self.add(data, np.flatnonzero(data == 0)[: len(words) + 1] + 1, gap=1)
+    def add_words(self, words: Sequence[str]) -> np.ndarray:
+        return self.add(*_as_tokens(utf8.pack(words) + b"\0"), gap=1)
+
+    def find(self, text: bytes) -> np.ndarray:
+        """The number of each spelling, or -1. Each is followed by a NUL."""
+        return number_tokens(*_as_tokens(text), 1, *self.arrays, self.size, 0, False)[0]
 
     def add_from(self, other: "SpellingTable", first: int) -> np.ndarray:
         """The numbers here of another table's spellings from `first` on."""
@@ -60,6 +65,11 @@ class SpellingTable:
     def text(self) -> np.ndarray:
         """Each spelling, followed by a NUL."""
         return self._text[: self._n_bytes]
+
+
+def _as_tokens(text: bytes) -> tuple[np.ndarray, np.ndarray]:
+    data = np.frombuffer(bytearray(b"\0" + text + b" " * PADDING), np.uint8)
+    return data, (data == 0).nonzero()[0] + 1
 
 
 @inlined

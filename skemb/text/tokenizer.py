@@ -93,7 +93,7 @@ class Tokenizer(NamedTuple):
 
         new_ids = GrowingArray(np.int32)
         for table in range(1, len(numbered.tables)):
-            new_ids.append(self.identify(numbered.spellings(table), ids_of))
+            new_ids.append(self._identify(numbered.spellings(table), ids_of))
         return list(index), numbered.corpus.renumbered(new_ids.view())
 
     def apply_split(self, document: Document, row: int) -> Document:
@@ -116,7 +116,7 @@ class Tokenizer(NamedTuple):
         """The scanner's two tables."""
         return character_classes(self.keep_punctuation), encodings(self.lowers)
 
-    def identify(
+    def _identify(
         self, spellings: list[str], ids_of: Callable[[list[str]], np.ndarray]
     ) -> np.ndarray:
         """The id of each spelling's normal form, or -1 if that is a stop word or empty."""

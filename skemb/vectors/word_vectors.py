@@ -192,7 +192,7 @@ class WordVectors:
     def _lexicon(self, tokenizer: Tokenizer) -> Lexicon:
         """The last one is kept, since a grid search shares pretrained vectors among its clones."""
         lexicon = self._last_lexicon and self._last_lexicon.adapted(tokenizer)
-        self._last_lexicon = lexicon = lexicon or Lexicon(tokenizer, self._rows)
+        self._last_lexicon = lexicon = lexicon or Lexicon(tokenizer, self._words)
         return lexicon
 
     @cached_property
