@@ -15,6 +15,7 @@ from skemb._native.jit import borrowed, inlined, kernel, read_only
 from skemb._native.threads import Job, run_jobs, thread_count
 
 NO_VALUES, NO_COLUMNS = np.empty(0, np.float32), np.empty(0, np.int32)
+_MOST_RESERVED = 1 << 27  # entries
 _GROWTH = 4  # memory that is never touched costs nothing
 
 
@@ -134,8 +135,8 @@ class RowWriter:
         elif self._only is None:
             self._only, self.n_entries = block, len(block.values)
         else:
-            self._values = np.empty(self.capacity, np.float32)
-            self._columns = np.empty(self.capacity, np.int32)
+            self._values = np.empty(min(self.capacity, _MOST_RESERVED), np.float32)
+            self._columns = np.empty(min(self.capacity, _MOST_RESERVED), np.int32)
             self._offsets, self.n_entries = [np.zeros(1, np.int64)], 0
             self._write(self._only)
             self._write(block)
@@ -160,9 +161,11 @@ class RowWriter:
         return Rows(self._values, self._columns, np.concatenate(self._offsets))
 
 
-def map_rows(work: Callable[[Job], Rows], jobs: Iterable[Job], n_jobs: int | None) -> Rows:
+def map_rows(
+    work: Callable[[Job], Rows], jobs: Iterable[Job], n_jobs: int | None, capacity: int = 0
+) -> Rows:
     """The rows of all the jobs, in order."""
-    writer = RowWriter()
+    writer = RowWriter(capacity)
     run_jobs(work, jobs, n_jobs, writer.append)
     return writer.finish()
 

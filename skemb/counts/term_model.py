@@ -18,8 +18,6 @@ from skemb.text.lexicon import Lexicon
 from skemb.text.term_weights import inverse_document_frequencies, weigh
 from skemb.text.vocabulary import positions, require_documents
 
-_MOST_RESERVED = 1 << 26  # entries
-
 
 class TermModel(TextTransformer):
     """Learns terms and their idf, and encodes documents as term counts."""
@@ -93,7 +91,7 @@ class TermModel(TextTransformer):
             terms, reading = analyzer.discover(X, self.n_jobs, is_batch, min_count)
             frequencies = np.zeros((terms.n_columns, 2), np.int64)
             if writer is not None:
-                writer.capacity = min(len(reading.documents.ids), _MOST_RESERVED)
+                writer.capacity = len(reading.documents.ids)
             analyzer.count_blocks(reading, terms, len(frequencies), self.n_jobs, collect)
         else:
             terms = analyzer.fixed_terms(self._fixed_columns())

@@ -24,7 +24,9 @@ def count_terms(corpus: Corpus, n_terms: int) -> Rows:
 
 
 def count_all_terms(corpus: Corpus, n_terms: int, n_jobs: int | None) -> Rows:
-    return map_rows(lambda part: count_terms(part, n_terms), corpus.parts(), n_jobs)
+    return map_rows(
+        lambda part: count_terms(part, n_terms), corpus.parts(), n_jobs, len(corpus.ids)
+    )
 
 
 def document_frequencies(corpus: Corpus, n_terms: int) -> np.ndarray:

@@ -279,7 +279,8 @@ class FastTextClassifier(ClassifierMixin, WordLookup):
                 )
             return count_terms(slots.renumbered(slot_rows), len(slot_rows))
 
-        return map_rows(count, corpus.parts(1 << 16, 1 << 10), self.n_jobs)
+        parts = corpus.parts(1 << 16, 1 << 10)
+        return map_rows(count, parts, self.n_jobs, self.word_ngrams * len(corpus.ids))
 
     def _weigh(self, counts: Rows) -> Rows:
         if self.weighting == "uniform":
