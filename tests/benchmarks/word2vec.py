@@ -81,6 +81,7 @@ def shapes(folder):
 
 def avx2(folder):
     with avx2_only():
+        compare("SkipGram, AVX2 only, whole corpus", CONTENDERS, folder, "SkipGram", USUAL)
         for name in ("SkipGram", "CBOW"):
             compare(f"{name}, AVX2 only", CONTENDERS, folder, name, USUAL | {"share": 0.2})
 
