@@ -9,8 +9,7 @@ from scipy import sparse
 
 from skemb._docs import with_shared_docs
 from skemb._native.jit import kernel
-from skemb._native.rows import Rows, RowWriter, row_blocks
-from skemb._native.threads import run_jobs
+from skemb._native.rows import Rows, map_rows, row_blocks
 from skemb._parameters import NONE, RULES, Auto, InputError, Seed, Split, StopWords
 from skemb.counts.cooccurrence import count_cooccurrences
 from skemb.counts.svd import check_rank, truncated_svd
@@ -75,9 +74,8 @@ def ppmi(
     def score(rows: slice) -> Rows:
         return Rows(*_score(cells.part(rows), laplace, word_scales[rows], context_scales))
 
-    writer = RowWriter(len(cells.values))
-    run_jobs(score, row_blocks(cells.offsets, 1 << 20, 1 << 16), n_jobs, writer.append)
-    scores = writer.finish().to_csr(n_contexts)
+    blocks = row_blocks(cells.offsets, 1 << 20, 1 << 16)
+    scores = map_rows(score, blocks, n_jobs, len(cells.values)).to_csr(n_contexts)
     return scores if sparse.issparse(counts) else scores.toarray()
 
 

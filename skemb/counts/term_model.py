@@ -95,10 +95,8 @@ class TermModel(TextTransformer):
             analyzer.count_blocks(reading, terms, len(frequencies), self.n_jobs, collect)
         else:
             terms = analyzer.fixed_terms(self._fixed_columns())
-            frequencies, lexicon = (
-                np.zeros((len(self.vocabulary), 2), np.int64),
-                analyzer.lexicon(terms),
-            )
+            frequencies = np.zeros((len(self.vocabulary), 2), np.int64)
+            lexicon = analyzer.lexicon(terms)
             analyzer.count_known(X, terms, lexicon, len(frequencies), self.n_jobs, collect)
         if not is_batch:
             require_documents(sum(sizes))
@@ -110,11 +108,8 @@ class TermModel(TextTransformer):
         if self.vocabulary is None:
             chosen = tally.select(self.min_df, self.max_df, self.max_features)
             if chosen.min() < 0:
-                terms, frequencies, new_columns = (
-                    terms.renumbered(chosen),
-                    frequencies[chosen >= 0],
-                    chosen,
-                )
+                terms, frequencies = terms.renumbered(chosen), frequencies[chosen >= 0]
+                new_columns = chosen
         self._terms, self.terms_ = terms, terms.state
         idf = inverse_document_frequencies(frequencies, tally.n_documents, self.idf, self.log_base)
         self.idf_ = idf.astype(np.float32)
