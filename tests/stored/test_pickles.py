@@ -1,0 +1,95 @@
+"""Pickles that earlier releases made must open, and go on as they did."""
+
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import estimator_html_repr
+
+import skemb
+from tests.stored import cases
+
+# The pickles hold some of scikit-learn's estimators too, which warn in any other version of it.
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+PATHS = sorted(cases.PICKLES.glob("*/*.pickle"))
+
+
+def stored(*prefixes):
+    paths = [path for path in PATHS if path.name.startswith(prefixes or "")]
+    return pytest.mark.parametrize("path", paths, ids=lambda p: f"{p.parent.name}/{p.stem}")
+
+
+@pytest.fixture
+def model(path, monkeypatch):
+    if path.stem.startswith(("ELMo", "BertEmbedder")):
+        pytest.importorskip("torch")
+        pytest.importorskip("transformers")
+    monkeypatch.chdir(path.parent)
+    return pickle.loads(path.read_bytes())
+
+
+def assert_as_stored(path, model):
+    found = cases.observed(path.stem, model)
+    with np.load(path.parent / "expected.npz") as arrays:
+        keys = [key for key in arrays if key.split()[0] == path.stem]
+        assert keys
+        for key in keys:
+            actual, expected = found[key.split()[1]], arrays[key]
+            assert (actual.shape, actual.dtype.kind) == (expected.shape, expected.dtype.kind), key
+            if expected.dtype.kind == "f":  # another CPU rounds in another way
+                assert_allclose(actual, expected, rtol=1e-4, atol=1e-5, err_msg=key)
+            else:
+                assert_array_equal(actual, expected, err_msg=key)
+
+
+def test_every_estimator_is_stored():
+    classes = {name for name in skemb.__all__ if isinstance(getattr(skemb, name), type)}
+    assert classes <= {path.stem for path in PATHS}
+
+
+@stored()
+def test_it_gives_the_rows_and_attributes_that_it_gave(path, model):
+    assert_as_stored(path, model)
+
+
+@stored()
+def test_it_can_be_stored_again(path, model):
+    assert_as_stored(path, pickle.loads(pickle.dumps(model)))
+
+
+@stored()
+def test_it_prints_and_clones(path, model):
+    assert repr(model).startswith(type(model).__name__)
+    if path.stem == "TfIdf-waiting":
+        pytest.xfail("its HTML repr raises")
+    if isinstance(model, BaseEstimator):
+        assert type(model).__name__ in estimator_html_repr(model)
+        assert clone(model).get_params().keys() == model.get_params().keys()
+
+
+@stored("SkipGram", "CBOW", "FastTextEmbedder")
+def test_a_word_model_goes_on_training(path, model):
+    before, n_tokens = model.word_vectors_, model.word_counts_.sum()
+    model.learning_rate = 1e-9  # so that training ends with the vectors that it starts from
+    after = model.partial_fit(cases.BATCH).word_vectors_
+    assert_allclose(after[before.words], before.matrix, atol=1e-5)
+    assert "zebra" in after
+    assert model.word_counts_.sum() == n_tokens + len(" ".join(cases.BATCH).split())
+    model.learning_rate = 0.1
+    moved = model.partial_fit(cases.BATCH * 20).word_vectors_
+    assert not np.allclose(moved["zebra"], after["zebra"], atol=1e-6)
+
+
+@stored("TfIdf.", "TfIdf-char", "TfIdf-fixed", "TfIdf-split", "TfIdf-partial")
+def test_tfidf_goes_on_counting(path, model):
+    whole = clone(model).fit(cases.TEXTS + cases.BATCH)
+    model.partial_fit(cases.BATCH)
+    assert model.vocabulary_ == whole.vocabulary_
+    assert_array_equal(model.idf_, whole.idf_)
+
+
+@stored("SkipGram-subclass")
+def test_a_subclass_keeps_its_own_attributes(path, model):
+    assert (model.volume, model.shout_) == (3, "!!!")
