@@ -12,7 +12,7 @@ from sklearn.model_selection import cross_val_score
 from skemb import FastTextClassifier
 from skemb._native.padding import padded_copy, padded_zeros
 from skemb._native.rows import Rows
-from skemb.trained.linear_bags import step_through
+from skemb.trained._linear_bags import step_through
 from tests.corpora import TOPICS, topical
 
 TEXTS, LABELS = topical(300)

@@ -22,7 +22,7 @@ from skemb import (
     SkipGram,
     TfIdf,
 )
-from skemb.trained import rounds
+from skemb.trained._negative_sampling import rounds
 from tests.conformance.checks import dense
 from tests.corpora import topic_purity, topical, zipfian
 

@@ -83,7 +83,7 @@ def test_training_learns_from_context_and_never_sees_the_answer():
 
 
 def test_the_sampled_softmax_estimates_the_full_one():
-    from skemb.contextual.elmo_runner import _sampled_loss
+    from skemb.contextual._elmo_runner import _sampled_loss
 
     random = np.random.default_rng(0)
     network = ELMo(n_components=8, epochs=1, random_state=0).fit(topical()[0])._network
@@ -101,7 +101,7 @@ def test_the_sampled_softmax_estimates_the_full_one():
 
 @pytest.mark.parametrize("kind", ["classes", "values", "several labels"])
 def test_the_learned_mix_finds_the_layer_that_holds_the_answer(kind):
-    from skemb.contextual.mixing import learn_mix
+    from skemb.contextual._mixing import learn_mix
 
     pooled = np.random.default_rng(0).normal(size=(300, 3, 5)).astype(np.float32)
     y = {

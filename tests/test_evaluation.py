@@ -17,7 +17,7 @@ from skemb.evaluation import (
     weat,
     word_similarity,
 )
-from skemb.evaluation.files import read_pairs, read_questions
+from skemb.evaluation._files import read_pairs, read_questions
 from tests.corpora import TOPICS, topical
 
 QUESTIONS, PAIRS = datapath("questions-words.txt"), datapath("wordsim353.tsv")

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from sklearn.frozen import FrozenEstimator
 
 from skemb import CentroidDocEmbedder, FastTextEmbedder
-from skemb.vectors.subwords import ngram_buckets, word_hashes
+from skemb.vectors._subwords import ngram_buckets, word_hashes
 from tests.corpora import TOPICS, TOY, topic_purity, topical
 
 

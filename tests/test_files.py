@@ -19,7 +19,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from skemb import FastTextEmbedder, WordVectors
-from skemb.vectors.files import saving, streams
+from skemb.vectors._files import saving, streams
 from tests.corpora import TOY
 
 VERSION_1 = Path(__file__).parent / "data" / "version-1.skemb"

@@ -6,7 +6,7 @@ from scipy.optimize import approx_fprime
 
 from skemb import GloVe, PPMIVectorizer
 from skemb._native.rows import Rows
-from skemb.trained.glove_trainer import CELL, Grid, Side, step_through
+from skemb.trained._glove_trainer import CELL, Grid, Side, step_through
 from tests.corpora import topic_purity, topical, zipfian
 
 

@@ -12,9 +12,9 @@ from numpy.testing import assert_array_equal
 
 from skemb import FastTextEmbedder, GloVe, SkipGram, TfIdf
 from skemb._native import growing
-from skemb.counts import cooccurrence
-from skemb.text import batches, numbering
-from skemb.text.tokenizer import Tokenizer
+from skemb._text import batches, numbering
+from skemb._text.tokenizer import Tokenizer
+from skemb.counts import _cooccurrence as cooccurrence
 from tests.conformance.checks import dense
 from tests.corpora import zipfian
 

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 
 from skemb import CentroidDocEmbedder, TfIdf, WordVectors
-from skemb.text import batches
-from skemb.text.lexicon import Lexicon
-from skemb.text.tokenizer import Tokenizer
-from skemb.text.vocabulary import positions
+from skemb._text import batches
+from skemb._text.lexicon import Lexicon
+from skemb._text.tokenizer import Tokenizer
+from skemb._text.vocabulary import positions
 from tests.corpora import zipfian
 
 words = st.text(list("aAeéÉẼẽΣσς猫\u0301\0\ud800"), min_size=1, max_size=2)

@@ -6,7 +6,7 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.frozen import FrozenEstimator
 
 from skemb import LSA, CosineRanker, TfIdf
-from skemb.counts.svd import truncated_svd
+from skemb.counts._svd import truncated_svd
 from tests.corpora import TOPICS, TOY, topic_purity, topical, zipfian
 
 

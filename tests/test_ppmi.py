@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from skemb import PPMIVectorizer, ppmi
-from skemb.counts import cooccurrence
-from skemb.text.corpus import Corpus
+from skemb._text.corpus import Corpus
+from skemb.counts import _cooccurrence as cooccurrence
 from tests.corpora import TOY, topic_purity, topical, zipfian
 
 COUNTS = np.array(

@@ -43,7 +43,7 @@ def refuse(*args, **kwargs):
     raise PermissionError
 tempfile.TemporaryFile = refuse
 """
-    uncached = "assert skemb.text.scanner.find_tokens.stats.cache_path is None"
+    uncached = "assert skemb._text.scanner.find_tokens.stats.cache_path is None"
     assert "cat" in finish(start(refuse_writes + FIT + uncached))
 
 

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skemb._native import growing
-from skemb.text import batches, numbering
-from skemb.text.tokenizer import Tokenizer
-from skemb.text.vocabulary import (
+from skemb._text import batches, numbering
+from skemb._text.tokenizer import Tokenizer
+from skemb._text.vocabulary import (
     Vocabulary,
     commonest_words,
     count_words,

@@ -11,15 +11,15 @@ from scipy.stats import chisquare
 
 from skemb._native.padding import padded_zeros
 from skemb._native.random import alias_table, as_chances
-from skemb.text.corpus import Corpus
-from skemb.trained import sampling
-from skemb.trained.replicas import Replicas, merge_shares
-from skemb.trained.schedule import Schedule
-from skemb.trained.step import MAX_INPUTS, new_workspace, summed_loss
-from skemb.trained.subword_windows import stretch_rows, train_subwords
-from skemb.trained.trainer import Settings
-from skemb.trained.window_means import MAX_CHANGES, train_cbow
-from skemb.trained.windows import train_dbow, train_skip_gram
+from skemb._text.corpus import Corpus
+from skemb.trained._negative_sampling import sampling
+from skemb.trained._negative_sampling.replicas import Replicas, merge_shares
+from skemb.trained._negative_sampling.schedule import Schedule
+from skemb.trained._negative_sampling.step import MAX_INPUTS, new_workspace, summed_loss
+from skemb.trained._negative_sampling.subword_windows import stretch_rows, train_subwords
+from skemb.trained._negative_sampling.trainer import Settings
+from skemb.trained._negative_sampling.window_means import MAX_CHANGES, train_cbow
+from skemb.trained._negative_sampling.windows import train_dbow, train_skip_gram
 
 RATE = 2e-4  # so small that the order of the steps hardly matters
 

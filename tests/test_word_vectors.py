@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.metrics.pairwise import cosine_similarity
 
 from skemb import WordVectors
-from skemb.vectors.top_k import best_first, empty_heaps, offer_rows
+from skemb.vectors._top_k import best_first, empty_heaps, offer_rows
 
 WORDS = ["man", "woman", "king", "queen", "apple", "nothing"]
 MATRIX = np.array([[1, 0, 0], [1, 1, 0], [1, 0, 2], [1, 1, 2], [-1, 0, 0], [0, 0, 0]], np.float32)

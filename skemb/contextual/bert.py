@@ -10,9 +10,9 @@ import numpy as np
 
 from skemb._docs import with_shared_docs
 from skemb._parameters import NONE, InputError, Rule, integer, is_integer, one_of
-from skemb.contextual.base import ContextualEmbedder, TokenVectors, require_extra
-from skemb.text.documents import Document, Documents, checked_documents, whole_text
-from skemb.text.vocabulary import require_tokens
+from skemb._text.documents import Document, Documents, checked_documents, whole_text
+from skemb._text.vocabulary import require_tokens
+from skemb.contextual._base import ContextualEmbedder, TokenVectors, require_extra
 
 _DOCUMENTS_AT_ONCE = 4096
 
@@ -114,7 +114,7 @@ class BertEmbedder(ContextualEmbedder):
 
     def _load(self, with_attention: bool) -> Any:
         require_extra("BertEmbedder", "torch", "transformers")
-        from skemb.contextual.bert_runner import load_encoder
+        from skemb.contextual._bert_runner import load_encoder
 
         return load_encoder(os.fspath(self.model), self.device, with_attention)
 

@@ -21,11 +21,9 @@ from skemb._parameters import (
     integer,
     is_integer,
 )
-from skemb.contextual.base import ContextualEmbedder, TokenVectors, require_extra, usable_device
-from skemb.contextual.elmo_weights import laptop_options, random_weights, read_options, read_weights
-from skemb.text.corpus import Corpus
-from skemb.text.documents import Documents
-from skemb.text.vocabulary import (
+from skemb._text.corpus import Corpus
+from skemb._text.documents import Documents
+from skemb._text.vocabulary import (
     Vocabulary,
     alphabetical_order,
     alphabetized,
@@ -36,7 +34,14 @@ from skemb.text.vocabulary import (
     require_tokens,
     resolve_min_count,
 )
-from skemb.trained.epochs import EpochLoop, check_not_diverged
+from skemb.contextual._base import ContextualEmbedder, TokenVectors, require_extra, usable_device
+from skemb.contextual._elmo_weights import (
+    laptop_options,
+    random_weights,
+    read_options,
+    read_weights,
+)
+from skemb.trained._epochs import EpochLoop, check_not_diverged
 
 _TOKENS_TO_SEE = 1e6
 _PATH = Rule("a path", lambda value: isinstance(value, str | os.PathLike))
@@ -150,7 +155,7 @@ class ELMo(ContextualEmbedder):
         The words outside `vocabulary_` count as one word.
         """
         self._require_fit()
-        from skemb.contextual.elmo_runner import Sentences, perplexity
+        from skemb.contextual._elmo_runner import Sentences, perplexity
 
         if "softmax/W" not in self.weights_:
             raise InputError(
@@ -168,7 +173,7 @@ class ELMo(ContextualEmbedder):
     @cached_property
     def _network(self) -> Any:
         require_extra("ELMo", "torch")
-        from skemb.contextual.elmo_network import Network
+        from skemb.contextual._elmo_network import Network
 
         return Network(self.options_, self.weights_, usable_device(self.device))
 
@@ -193,7 +198,7 @@ class ELMo(ContextualEmbedder):
         return 3, self._embed(vocabulary.words, corpus, pool=True) if must_encode else None
 
     def _train(self, vocabulary: Vocabulary, corpus: Corpus) -> None:
-        from skemb.contextual.elmo_runner import train
+        from skemb.contextual._elmo_runner import train
 
         kept = commonest_words(
             vocabulary, resolve_min_count(self.min_count, vocabulary), self.max_features
@@ -224,7 +229,7 @@ class ELMo(ContextualEmbedder):
 
     def _embed(self, words: list[str], corpus: Corpus, pool: bool) -> np.ndarray:
         network = self._network
-        from skemb.contextual.elmo_runner import Sentences, embed
+        from skemb.contextual._elmo_runner import Sentences, embed
 
         return embed(network, words, Sentences.of(corpus, len(words), self.max_length), pool)
 

@@ -22,12 +22,12 @@ from skemb._parameters import (
     StopWords,
     TermFrequency,
 )
-from skemb.counts.svd import truncated_svd
-from skemb.counts.term_model import TermModel
-from skemb.text.documents import Documents
-from skemb.vectors.dense_rows import NO_VECTOR, Finish, multiply_all
-from skemb.vectors.pooling import are_alike
-from skemb.vectors.top_k import best_first, empty_heaps, offer_rows
+from skemb._text.documents import Documents
+from skemb.counts._svd import truncated_svd
+from skemb.counts._term_model import TermModel
+from skemb.vectors._dense_rows import NO_VECTOR, Finish, multiply_all
+from skemb.vectors._pooling import are_alike
+from skemb.vectors._top_k import best_first, empty_heaps, offer_rows
 from skemb.vectors.word_vectors import WordVectors
 
 _AUTOMATIC_COMPONENTS = 100

@@ -8,11 +8,11 @@ from scipy import sparse
 
 from skemb._docs import with_shared_docs
 from skemb._parameters import Split, StopWords
-from skemb.text.corpus import Corpus
-from skemb.text.term_weights import count_all_terms
-from skemb.text.vocabulary import Vocabulary
-from skemb.vectors.pooling import Embedded, Pooling
-from skemb.vectors.word_model import WordModel, learned_vectors
+from skemb._text.corpus import Corpus
+from skemb._text.term_weights import count_all_terms
+from skemb._text.vocabulary import Vocabulary
+from skemb.vectors._pooling import Embedded, Pooling
+from skemb.vectors._word_model import WordModel, learned_vectors
 from skemb.vectors.word_vectors import WordVectors
 
 

@@ -7,16 +7,16 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 
 from skemb._docs import with_shared_docs
+from skemb._estimator.base import TextTransformer
 from skemb._native.jit import kernel
 from skemb._native.key_table import key_table, look_up
 from skemb._native.threads import run_jobs
 from skemb._parameters import AUTO, Auto, Rule, Split, StopWords, integer, is_number, one_of
-from skemb.counts.terms import count_keys, extended_keys
-from skemb.text import utf8
-from skemb.text.corpus import Corpus, CorpusWriter
-from skemb.text.documents import Documents
-from skemb.text.estimator import TextTransformer
-from skemb.text.vocabulary import commonest_words, count_words, positions
+from skemb._text import utf8
+from skemb._text.corpus import Corpus, CorpusWriter
+from skemb._text.documents import Documents
+from skemb._text.vocabulary import commonest_words, count_words, positions
+from skemb.counts._terms import count_keys, extended_keys
 
 _THRESHOLDS = {"npmi": 0.5, "count": 100.0}
 _USUAL_MIN_COUNT = 5

@@ -11,13 +11,13 @@ from skemb._docs import with_shared_docs
 from skemb._native.jit import kernel
 from skemb._native.rows import Rows, map_rows, row_blocks
 from skemb._parameters import NONE, RULES, Auto, InputError, Seed, Split, StopWords
-from skemb.counts.cooccurrence import count_cooccurrences
-from skemb.counts.svd import check_rank, truncated_svd
-from skemb.text.corpus import Corpus
-from skemb.text.vocabulary import Vocabulary
-from skemb.vectors.dense_rows import multiply_all
-from skemb.vectors.pooling import Pooling
-from skemb.vectors.word_model import WordModel, learned_vectors
+from skemb._text.corpus import Corpus
+from skemb._text.vocabulary import Vocabulary
+from skemb.counts._cooccurrence import count_cooccurrences
+from skemb.counts._svd import check_rank, truncated_svd
+from skemb.vectors._dense_rows import multiply_all
+from skemb.vectors._pooling import Pooling
+from skemb.vectors._word_model import WordModel, learned_vectors
 from skemb.vectors.word_vectors import WordVectors
 
 _SPARSE_CONTEXTS = 2000

@@ -21,12 +21,12 @@ from skemb._parameters import (
     StopWords,
     TermFrequency,
 )
-from skemb.counts.tally import NoTermsError, Tally
-from skemb.counts.term_model import TermModel
-from skemb.counts.terms import Terms
-from skemb.text.documents import Documents
-from skemb.text.partitions import Partitions, is_spread
-from skemb.text.vocabulary import require_documents
+from skemb._text.documents import Documents
+from skemb._text.partitions import Partitions, is_spread
+from skemb._text.vocabulary import require_documents
+from skemb.counts._tally import NoTermsError, Tally
+from skemb.counts._term_model import TermModel
+from skemb.counts._terms import Terms
 
 
 @with_shared_docs

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from skemb._parameters import NONE, InputError, integer, is_integer, is_number, one_of
-from skemb.text.documents import Documents, checked_documents
+from skemb._text.documents import Documents, checked_documents
 
 _RANKED_AT_ONCE = 1 << 22
 

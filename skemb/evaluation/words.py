@@ -10,10 +10,10 @@ from scipy.stats import spearmanr
 from sklearn.pipeline import Pipeline
 
 from skemb._parameters import NONE, InputError, integer, one_of
-from skemb.evaluation.files import Pair, Questions, read_pairs, read_questions
-from skemb.text.tokenizer import Tokenizer
-from skemb.text.vocabulary import first_positions
-from skemb.vectors.analogies import best_answers
+from skemb._text.tokenizer import Tokenizer
+from skemb._text.vocabulary import first_positions
+from skemb.evaluation._files import Pair, Questions, read_pairs, read_questions
+from skemb.vectors._analogies import best_answers
 from skemb.vectors.word_vectors import WordVectors
 
 _CANDIDATES = 8  # the question's own words, in their various cases, may come first

@@ -8,16 +8,16 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, check_array, get_tags
 
+from skemb._estimator.base import TextEstimator
 from skemb._native.rows import Rows, normalized
 from skemb._parameters import NONE, InputError, Rule
+from skemb._text.documents import Documents, checked_documents
+from skemb._text.partitions import is_spread
 from skemb.counts.tfidf import TfIdf
-from skemb.ranking.ranker import Queries, Ranker
-from skemb.text.documents import Documents, checked_documents
-from skemb.text.estimator import TextEstimator
-from skemb.text.partitions import is_spread
-from skemb.vectors.cosine import nearest_rows, unit_rows
-from skemb.vectors.dense_rows import NO_VECTOR
-from skemb.vectors.top_k import SearchResult
+from skemb.ranking._ranker import Queries, Ranker
+from skemb.vectors._cosine import nearest_rows, unit_rows
+from skemb.vectors._dense_rows import NO_VECTOR
+from skemb.vectors._top_k import SearchResult
 
 
 class CosineRanker(Ranker):

@@ -8,7 +8,7 @@ from sklearn.utils import check_array
 
 from skemb._native.rows import Rows, transposed
 from skemb._parameters import RULES, InputError
-from skemb.ranking.index import InvertedIndex
+from skemb.ranking._index import InvertedIndex
 
 
 def jaccard_similarity(X: Any, Y: Any = None, *, n_jobs: int | None = None) -> np.ndarray:

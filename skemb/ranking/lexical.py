@@ -6,23 +6,23 @@ from typing import Any
 import numpy as np
 
 from skemb._docs import with_shared_docs
+from skemb._estimator.base import WordLookup
 from skemb._native.jit import kernel
 from skemb._native.rows import Rows, count_values
 from skemb._parameters import InverseFrequency, Split, StopWords, TermFrequency
-from skemb.ranking.index import InvertedIndex
-from skemb.ranking.ranker import Queries, Ranker
-from skemb.text.corpus import Corpus
-from skemb.text.documents import Documents
-from skemb.text.estimator import WordLookup
-from skemb.text.term_weights import count_all_terms, inverse_document_frequencies, weigh
-from skemb.text.vocabulary import (
+from skemb._text.corpus import Corpus
+from skemb._text.documents import Documents
+from skemb._text.term_weights import count_all_terms, inverse_document_frequencies, weigh
+from skemb._text.vocabulary import (
     Vocabulary,
     commonest_words,
     count_words,
     keep_words,
     resolve_min_count,
 )
-from skemb.vectors.dense_rows import NO_VECTOR
+from skemb.ranking._index import InvertedIndex
+from skemb.ranking._ranker import Queries, Ranker
+from skemb.vectors._dense_rows import NO_VECTOR
 
 
 class _WordRanker(Ranker, WordLookup):

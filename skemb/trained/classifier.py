@@ -12,6 +12,7 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 
 from skemb._docs import with_shared_docs
+from skemb._estimator.base import WordLookup
 from skemb._native.jit import kernel
 from skemb._native.padding import padded_zeros, unpad
 from skemb._native.random import below, random_bits
@@ -30,22 +31,21 @@ from skemb._parameters import (
     integer,
     one_of,
 )
-from skemb.text.corpus import Corpus
-from skemb.text.documents import Documents
-from skemb.text.estimator import WordLookup
-from skemb.text.term_weights import (
+from skemb._text.corpus import Corpus
+from skemb._text.documents import Documents
+from skemb._text.term_weights import (
     count_all_terms,
     count_terms,
     inverse_document_frequencies,
     weigh,
 )
-from skemb.text.vocabulary import commonest_words, count_words, resolve_min_count
-from skemb.trained.epochs import EpochLoop
-from skemb.trained.labels import read_labels
-from skemb.trained.linear_bags import train_classifier
-from skemb.trained.trainer import fill_random
-from skemb.vectors.dense_rows import NO_VECTOR, multiply_all
-from skemb.vectors.subwords import ngram_buckets, with_own_rows, word_hashes
+from skemb._text.vocabulary import commonest_words, count_words, resolve_min_count
+from skemb.trained._epochs import EpochLoop
+from skemb.trained._labels import read_labels
+from skemb.trained._linear_bags import train_classifier
+from skemb.trained._negative_sampling.trainer import fill_random
+from skemb.vectors._dense_rows import NO_VECTOR, multiply_all
+from skemb.vectors._subwords import ngram_buckets, with_own_rows, word_hashes
 
 _DOCUMENTS_TO_SEE = 1e5
 _RATES = {"idf": 0.05, "uniform": 0.5}

@@ -8,15 +8,15 @@ import numpy as np
 from skemb._docs import with_shared_docs
 from skemb._native.padding import padded_copy
 from skemb._parameters import Auto, Norm, Seed, Split, StopWords, one_of
-from skemb.text.corpus import Corpus
-from skemb.text.vocabulary import Vocabulary
-from skemb.trained.inference import FrozenModel, infer
+from skemb._text.corpus import Corpus
+from skemb._text.vocabulary import Vocabulary
+from skemb.trained._negative_sampling.inference import FrozenModel, infer
+from skemb.trained._negative_sampling.sampling import keep_probabilities
+from skemb.trained._negative_sampling.trainer import fill_random
 from skemb.trained.model import NegativeSamplingModel
-from skemb.trained.sampling import keep_probabilities
-from skemb.trained.trainer import fill_random
-from skemb.vectors.dense_rows import Finish
-from skemb.vectors.pooling import Embedded
-from skemb.vectors.word_model import learned_vectors
+from skemb.vectors._dense_rows import Finish
+from skemb.vectors._pooling import Embedded
+from skemb.vectors._word_model import learned_vectors
 from skemb.vectors.word_vectors import WordVectors
 
 

@@ -7,14 +7,14 @@ import numpy as np
 from skemb._docs import with_shared_docs
 from skemb._native.rows import Rows
 from skemb._parameters import Auto, InputError, Seed, Split, StopWords, one_of
-from skemb.text.corpus import Corpus
-from skemb.text.documents import Documents
-from skemb.text.vocabulary import Vocabulary, count_words
-from skemb.trained.epochs import EpochLoop
-from skemb.trained.incremental import IncrementalModel
-from skemb.trained.trainer import fill_random
-from skemb.vectors.dense_rows import multiply_all
-from skemb.vectors.subwords import (
+from skemb._text.corpus import Corpus
+from skemb._text.documents import Documents
+from skemb._text.vocabulary import Vocabulary, count_words
+from skemb.trained._epochs import EpochLoop
+from skemb.trained._incremental import IncrementalModel
+from skemb.trained._negative_sampling.trainer import fill_random
+from skemb.vectors._dense_rows import multiply_all
+from skemb.vectors._subwords import (
     BucketRows,
     Subwords,
     ngram_buckets,

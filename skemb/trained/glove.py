@@ -6,12 +6,12 @@ import numpy as np
 
 from skemb._docs import with_shared_docs
 from skemb._parameters import AUTO, RULES, Auto, Seed, Split, StopWords
-from skemb.counts.cooccurrence import count_cooccurrences
-from skemb.text.corpus import Corpus
-from skemb.text.vocabulary import Vocabulary
-from skemb.trained.glove_trainer import Grid, Side, train_glove
+from skemb._text.corpus import Corpus
+from skemb._text.vocabulary import Vocabulary
+from skemb.counts._cooccurrence import count_cooccurrences
+from skemb.trained._glove_trainer import Grid, Side, train_glove
 from skemb.trained.model import TrainedWordModel
-from skemb.vectors.word_model import learned_vectors
+from skemb.vectors._word_model import learned_vectors
 from skemb.vectors.word_vectors import WordVectors
 
 _PAIRS_TO_COUNT = 3e8

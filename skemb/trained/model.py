@@ -8,14 +8,14 @@ from sklearn.utils import Tags
 
 from skemb._native.threads import thread_count
 from skemb._parameters import NONE, InputError, Rule
-from skemb.text.corpus import Corpus
-from skemb.text.spread_corpus import SpreadCorpus
-from skemb.text.vocabulary import Vocabulary, first_positions
-from skemb.trained.epochs import EpochLoop
-from skemb.trained.rounds import train_in_rounds
-from skemb.trained.sampling import keep_probabilities
-from skemb.trained.trainer import Settings, Trainer, fill_random
-from skemb.vectors.word_model import WordModel, learned_vectors
+from skemb._text.corpus import Corpus
+from skemb._text.spread_corpus import SpreadCorpus
+from skemb._text.vocabulary import Vocabulary, first_positions
+from skemb.trained._epochs import EpochLoop
+from skemb.trained._negative_sampling.rounds import train_in_rounds
+from skemb.trained._negative_sampling.sampling import keep_probabilities
+from skemb.trained._negative_sampling.trainer import Settings, Trainer, fill_random
+from skemb.vectors._word_model import WordModel, learned_vectors
 from skemb.vectors.word_vectors import WordVectors
 
 _MIN_THREAD_TOKENS = 4096  # in an epoch; less is not worth another thread

@@ -2,7 +2,7 @@
 
 from skemb._docs import with_shared_docs
 from skemb._parameters import Auto, Seed, Split, StopWords
-from skemb.trained.incremental import IncrementalModel
+from skemb.trained._incremental import IncrementalModel
 from skemb.vectors.word_vectors import WordVectors
 
 

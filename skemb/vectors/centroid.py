@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
 
+from skemb._estimator.base import TextEstimator
 from skemb._parameters import (
     AUTO,
     BOOLEAN,
@@ -19,12 +20,11 @@ from skemb._parameters import (
     StopWords,
     TermFrequency,
 )
-from skemb.text.documents import Documents, iterate_documents
-from skemb.text.estimator import TextEstimator
-from skemb.text.tokenizer import Tokenizer
-from skemb.text.vocabulary import count_words
-from skemb.vectors.pooling import Embedded, Pooling, PoolingTransformer
-from skemb.vectors.word_model import WordModel
+from skemb._text.documents import Documents, iterate_documents
+from skemb._text.tokenizer import Tokenizer
+from skemb._text.vocabulary import count_words
+from skemb.vectors._pooling import Embedded, Pooling, PoolingTransformer
+from skemb.vectors._word_model import WordModel
 from skemb.vectors.word_vectors import WordVectors
 
 

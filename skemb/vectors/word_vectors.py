@@ -13,18 +13,18 @@ from scipy import sparse
 from skemb._native.jit import read_only
 from skemb._native.rows import csr_type
 from skemb._parameters import NONE, RULES, InputError, integer, one_of
-from skemb.text import utf8
-from skemb.text.lexicon import Lexicon
-from skemb.text.tokenizer import Tokenizer
-from skemb.text.vocabulary import positions
-from skemb.vectors.analogies import best_answers
-from skemb.vectors.cosine import inverse_norms, nearest_rows, unit_rows
-from skemb.vectors.files.loading import FORMATS, load
-from skemb.vectors.files.saving import save, save_projector
-from skemb.vectors.files.streams import Source
-from skemb.vectors.files.table import Options, Table
-from skemb.vectors.subwords import Subwords
-from skemb.vectors.top_k import SearchResult
+from skemb._text import utf8
+from skemb._text.lexicon import Lexicon
+from skemb._text.tokenizer import Tokenizer
+from skemb._text.vocabulary import positions
+from skemb.vectors._analogies import best_answers
+from skemb.vectors._cosine import inverse_norms, nearest_rows, unit_rows
+from skemb.vectors._files.loading import FORMATS, load
+from skemb.vectors._files.saving import save, save_projector
+from skemb.vectors._files.streams import Source
+from skemb.vectors._files.table import Options, Table
+from skemb.vectors._subwords import Subwords
+from skemb.vectors._top_k import SearchResult
 
 _SEARCHED_AT_ONCE = 1024
 

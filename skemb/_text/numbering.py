@@ -1,0 +1,123 @@
+"""Turn batches of text into numbered spellings, in threads and without Python strings."""
+
+import threading
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from skemb._native.growing import GrowingArray
+from skemb._native.jit import kernel
+from skemb._native.threads import run_jobs
+from skemb._parameters import InputError
+from skemb._text import utf8
+from skemb._text.batches import Batch
+from skemb._text.corpus import Corpus, CorpusWriter
+from skemb._text.scanner import PADDING, find_tokens
+from skemb._text.spellings import SpellingTable, grown, number_tokens
+
+_TABLE_SPELLINGS = 1 << 20
+_NO_TABLE = *SpellingTable().arrays, 0
+
+
+class Numbered(NamedTuple):
+    """A full table is put aside and a new one begun, so a spelling may have several numbers."""
+
+    corpus: Corpus
+    text: np.ndarray  # each number's spelling, followed by a NUL
+    tables: list[tuple[int, int, int]]  # up to each table: the numbers, bytes of text and tokens
+
+    def spellings(self, table: int) -> list[str]:
+        """Those of a table, counted from 1."""
+        text = self.text[self.tables[table - 1][1] : self.tables[table][1]]
+        return utf8.unpack(text.tobytes())[:-1]
+
+
+def number_spellings(
+    batches: Iterator[Batch], classes: np.ndarray, encodings: np.ndarray, n_jobs: int | None
+) -> Numbered:
+    head = list(islice(batches, 2))
+    if len(head) == 1:  # which needs no table that lasts
+        ids, offsets, own, size = number_batch(*head[0].arrays(), classes, encodings, *_NO_TABLE)
+        return Numbered(Corpus(ids, offsets), own, [(0, 0, 0), (size, len(own), len(ids))])
+    batches = chain(head, batches)
+    writer, text, tables = CorpusWriter(), GrowingArray(np.uint8), [(0, 0, 0)]
+    for first in batches:
+        shared = _SharedTable(tables[-1][0], classes, encodings)
+        jobs = shared.until_full(first, batches)
+        run_jobs(shared.number, jobs, n_jobs, lambda done: writer.append(*done))
+        text.append(shared.table.text)
+        tables.append((tables[-1][0] + shared.table.size, text.size, writer.n_tokens))
+        if tables[-1][0] > 2**31 - 4 * _TABLE_SPELLINGS:
+            raise InputError(
+                "The documents hold billions of distinct words. Drop the ids or hashes among them "
+                "first."
+            )
+    return Numbered(writer.finish(), text.view(), tables)
+
+
+class _SharedTable:
+    """Each thread looks tokens up in a table of its own, and brings only new spellings here."""
+
+    def __init__(self, first_number: int, classes: np.ndarray, encodings: np.ndarray) -> None:
+        self.table, self._first_number = SpellingTable(), first_number
+        self._characters = classes, encodings
+        self._owner, self._lock = threading.get_ident(), threading.Lock()
+        self._own: dict[int, tuple[SpellingTable, GrowingArray]] = {}
+
+    def until_full(self, first: Batch, rest: Iterator[Batch]) -> Iterator[Batch]:
+        yield first
+        while self.table.size <= _TABLE_SPELLINGS and (batch := next(rest, None)):
+            yield batch
+
+    def number(self, batch: Batch) -> tuple[Corpus, bool]:
+        data, bounds, offsets = find_tokens(*batch.arrays(), *self._characters)
+        thread = threading.get_ident()
+        if thread == self._owner:  # which happens only without threads
+            numbers = self.table.add(data, bounds)
+            if self._first_number:
+                numbers += self._first_number
+            return Corpus(numbers, offsets), batch.ends_document
+        table, shared = self._own.setdefault(thread, (SpellingTable(), GrowingArray(np.int32)))
+        numbers = table.add(data, bounds)
+        with self._lock:
+            shared.append(self.table.add_from(table, shared.size) + self._first_number)
+        return Corpus(numbers, offsets).renumbered(shared.view()), batch.ends_document
+
+
+@kernel
+def number_batch(
+    utf32: bytes,
+    layouts: np.ndarray,
+    classes: np.ndarray,
+    encodings: np.ndarray,
+    slots: np.ndarray,
+    entries: np.ndarray,
+    text: np.ndarray,
+    size: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+    """Number a batch by a table that stays as it is, and other spellings from `size` on.
+
+    Returns the corpus's two arrays, the text of those other spellings, and how many they are.
+    """
+    data, bounds, offsets = find_tokens(utf32, layouts, classes, encodings)
+    zero, no, yes = np.int64(0), np.bool_(False), np.bool_(True)  # literals would recompile
+    numbers = number_tokens(data, bounds, zero, slots, entries, text, size, zero, no)[0]
+    places, n_others, n_bytes = np.empty(len(numbers), np.int32), zero, zero
+    for token in range(len(numbers)):
+        if numbers[token] < 0:  # move it to the front
+            start, stop = bounds[token], bounds[token + 1]
+            for position in range(stop - start):
+                data[n_bytes + position] = data[start + position]
+            places[n_others], bounds[n_others] = token, n_bytes
+            n_others, n_bytes = n_others + 1, n_bytes + stop - start
+    bounds[n_others] = n_bytes
+    slots, entries = grown(entries, zero, n_others)
+    text = np.empty(n_bytes + n_others + PADDING, np.uint8)
+    others, n_distinct, n_bytes = number_tokens(
+        data, bounds[: n_others + 1], zero, slots, entries, text, zero, zero, yes
+    )
+    for i in range(n_others):
+        numbers[places[i]] = size + others[i]
+    return numbers, offsets, text[:n_bytes], n_distinct

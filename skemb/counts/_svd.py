@@ -1,0 +1,76 @@
+"""The leading singular vectors of a sparse matrix, by subspace iteration (Halko et al. 2011)."""
+
+from typing import Any
+
+import numpy as np
+
+from skemb._native.rows import Rows, transposed
+from skemb._native.simd import LINE
+from skemb._parameters import InputError
+from skemb.vectors._dense_rows import multiply_all
+
+_MIN_ITERATIONS, _MAX_ITERATIONS = 5, 30
+_CHEAP_WORK = 1.5e8  # multiply-adds; a small matrix gets more iterations, up to this
+_NOISE = 1e-6  # of float32 singular values, relative to the largest
+
+
+def check_rank(n_components: int, shape: tuple[int, int], sides: tuple[str, str]) -> None:
+    if n_components > min(shape):
+        raise InputError(
+            f"n_components={n_components} is more than {shape[0]:,} {sides[0]} and {shape[1]:,} "
+            f"{sides[1]} allow. The largest possible value is {min(shape)}."
+        )
+
+
+def truncated_svd(
+    matrix: Any,
+    n_components: int,
+    sides: tuple[str, str],
+    random: np.random.Generator,
+    n_jobs: int | None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The singular values, and the right singular vectors as columns with a positive peak.
+
+    Where the matrix has a lower rank, the remaining values and vectors are zero.
+    """
+    check_rank(n_components, matrix.shape, sides)
+    rows = Rows.of(matrix)
+    columns = transposed(rows, matrix.shape[1], n_jobs)
+    is_wide = matrix.shape[0] <= matrix.shape[1]
+    to_short, to_long = (rows, columns) if is_wide else (columns, rows)
+    width = min(-(-(n_components + max(10, n_components // 5)) // LINE) * LINE, to_short.n_rows)
+    work = width * (matrix.nnz + width * (to_short.n_rows + 20 * width))
+    n_iterations = int(np.clip(_CHEAP_WORK / work, _MIN_ITERATIONS, _MAX_ITERATIONS))
+
+    # Only the shorter side is orthonormalised, since that takes the dense arithmetic.
+    basis = random.random((to_short.n_rows, width), np.float32) - np.float32(0.5)
+    for _ in range(n_iterations):
+        basis = multiply_all(to_short, multiply_all(to_long, basis, n_jobs), n_jobs)
+        basis = _orthonormalized(basis)
+    basis = _orthonormalized(basis)  # once is only roughly orthogonal
+    image = multiply_all(to_long, basis, n_jobs)
+    squares, rotation = np.linalg.eigh(_gram(image))
+    values = np.sqrt(np.maximum(squares[::-1][:n_components], 0))
+    is_real = values > _NOISE * values[0]
+    rotation = rotation[:, ::-1][:, :n_components] * is_real
+    if is_wide:
+        vectors = image @ (rotation / np.where(is_real, values, 1)).astype(np.float32)
+    else:
+        vectors = basis @ rotation.astype(np.float32)
+    vectors *= np.where(
+        vectors.max(axis=0) * (1 + 1e-4) < -vectors.min(axis=0), np.float32(-1), np.float32(1)
+    )
+    return (values * is_real).astype(np.float32), vectors
+
+
+def _gram(matrix: np.ndarray) -> np.ndarray:
+    blocks = (matrix[start : start + 2048].astype(float) for start in range(0, len(matrix), 2048))
+    return sum((block.T @ block for block in blocks), np.zeros((matrix.shape[1],) * 2))
+
+
+def _orthonormalized(basis: np.ndarray) -> np.ndarray:
+    """By the Gram matrix: far faster than QR, and columns that depend on others become zero."""
+    squares, rotation = np.linalg.eigh(_gram(basis))
+    is_real = squares > 1e-15 * squares[-1]
+    scales = is_real / np.sqrt(np.where(is_real, squares, 1))
+    return basis @ (rotation * scales).astype(np.float32)

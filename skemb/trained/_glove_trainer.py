@@ -1,0 +1,182 @@
+"""GloVe's weighted least squares, by AdaGrad over a grid of blocks of cells.
+
+The blocks of one diagonal share no row, so threads need no locks and change no bit.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from skemb._native.jit import kernel
+from skemb._native.padding import padded_zeros
+from skemb._native.random import below, random_bits
+from skemb._native.rows import Rows
+from skemb._native.simd import LANES, fma, load, prefetch, store, total, zeros
+from skemb._native.threads import map_jobs
+from skemb.trained._epochs import EpochLoop, Progress, check_not_diverged
+
+CELL = np.dtype([("word", "u4"), ("context", "u4"), ("log_count", "f4"), ("weight", "f4")])
+_BLOCK_CELLS = 50_000  # at least, so that a job outweighs its scheduling
+_MAX_PARTS = 16
+_AHEAD = 8
+_BIAS, _BIAS_SQUARES, _SQUARES = range(3)
+
+
+class Side(NamedTuple):
+    """The words or the contexts: padded vectors, and for each its bias and two accumulators."""
+
+    vectors: np.ndarray
+    scalars: np.ndarray
+
+    @property
+    def biases(self) -> np.ndarray:
+        return self.scalars[:, _BIAS]
+
+    @classmethod
+    def start(cls, n_rows: int, n_components: int, random: np.random.Generator) -> "Side":
+        side = cls(padded_zeros(n_rows, n_components), np.ones((n_rows, 4), np.float32))
+        side.vectors[:, :n_components] = (
+            random.random((n_rows, n_components), np.float32) - 0.5
+        ) / n_components
+        side.scalars[:, _BIAS] = 0
+        return side
+
+
+class Grid:
+    """Word i belongs to part i % n_parts, which balances the parts, and a part's rows adjoin."""
+
+    def __init__(
+        self, cells: Rows, x_max: float, alpha: float, seed: int, n_jobs: int | None
+    ) -> None:
+        self.n_cells = len(cells.values)
+        self.n_parts = min(_MAX_PARTS, 1 << int(math.log2(max(1, self.n_cells / _BLOCK_CELLS)) / 2))
+        part_size, words = -(-cells.n_rows // self.n_parts), np.arange(cells.n_rows)
+        self.rows = (words % self.n_parts * part_size + words // self.n_parts).astype(np.uint32)
+        self.n_rows = part_size * self.n_parts
+
+        def blocks_of(part: int) -> list[np.ndarray]:
+            out = np.empty(cells.lengths[part :: self.n_parts].sum(), CELL)
+            starts = _fill_blocks(
+                cells, part, self.n_parts, self.rows, x_max, alpha, seed + part, out
+            )
+            return np.split(out, starts[1:-1])
+
+        self.blocks = map_jobs(blocks_of, range(self.n_parts), n_jobs)
+
+    def diagonals(self, random: np.random.Generator) -> Iterator[list[np.ndarray]]:
+        partners = random.permutation(self.n_parts)
+        for shift in random.permutation(self.n_parts):
+            yield [
+                row[(partner + shift) % self.n_parts]
+                for row, partner in zip(self.blocks, partners, strict=True)
+            ]
+
+
+def train_glove(
+    grid: Grid,
+    words: Side,
+    contexts: Side,
+    loop: EpochLoop,
+    rate: float,
+    use_bias: bool,
+    random: np.random.Generator,
+) -> list[float]:
+    def work(block: np.ndarray) -> Progress:
+        return Progress(
+            step_through(block, words, contexts, np.float32(rate), use_bias), len(block), len(block)
+        )
+
+    losses = loop.run(work, lambda epoch: grid.diagonals(random), grid.n_cells, "cell")
+    check_not_diverged(rate, words.vectors, contexts.vectors)
+    return losses
+
+
+@kernel
+def _fill_blocks(
+    cells: Rows,
+    part: int,
+    n_parts: int,
+    rows: np.ndarray,
+    x_max: float,
+    alpha: float,
+    seed: int,
+    out: np.ndarray,
+) -> np.ndarray:
+    """Sort one part's cells into blocks by their contexts' parts, and shuffle each block."""
+    starts = np.zeros(n_parts + 1, np.int64)
+    for word in range(part, len(rows), n_parts):
+        for entry in range(cells.offsets[word], cells.offsets[word + 1]):
+            starts[(cells.columns[entry] & (n_parts - 1)) + 1] += 1
+    ends = np.empty(n_parts, np.int64)
+    for block in range(n_parts):
+        ends[block] = starts[block]
+        starts[block + 1] += starts[block]
+    log_limit, power = np.float32(math.log(x_max)), np.float32(alpha)
+    for word in range(part, len(rows), n_parts):
+        for entry in range(cells.offsets[word], cells.offsets[word + 1]):
+            block = cells.columns[entry] & (n_parts - 1)
+            cell, log_count = out[ends[block]], math.log(cells.values[entry])
+            cell["word"], cell["context"] = rows[word], rows[cells.columns[entry]]
+            cell["log_count"] = log_count
+            cell["weight"] = math.exp(power * min(log_count - log_limit, np.float32(0)))
+            ends[block] += 1
+    halves = out.view(np.uint64)
+    for block in range(n_parts):
+        for i in range(starts[block] + 1, starts[block + 1]):
+            j = starts[block] + below(random_bits(seed, i), i - starts[block] + 1)
+            for half in range(2):
+                halves[2 * i + half], halves[2 * j + half] = (
+                    halves[2 * j + half],
+                    halves[2 * i + half],
+                )
+    return starts
+
+
+@kernel
+def step_through(
+    cells: np.ndarray, words: Side, contexts: Side, rate: np.float32, use_bias: bool
+) -> float:
+    """One AdaGrad step for each cell. Returns the summed loss.
+
+    As in Stanford's program, an accumulator sums squared steps and the biases have no rate. Here
+    a row has one accumulator, the mean over its dimensions, and it takes in the present step
+    first, so that no single step can be large.
+    """
+    loss, width = 0.0, words.vectors.shape[1]
+    per_dimension = np.float32(1) / np.float32(width)
+    for index in range(len(cells)):
+        cell, upcoming = cells[index], cells[min(index + _AHEAD, len(cells) - 1)]
+        i, j = cell["word"], cell["context"]
+        product = word_squares = context_squares = zeros(0)
+        for column in range(0, width, LANES):
+            prefetch(words.vectors, upcoming["word"], column)
+            prefetch(contexts.vectors, upcoming["context"], column)
+            word, context = load(words.vectors, i, column), load(contexts.vectors, j, column)
+            product = fma(word, context, product)
+            word_squares = fma(word, word, word_squares)
+            context_squares = fma(context, context, context_squares)
+        error = (
+            total(product)
+            + words.scalars[i, _BIAS]
+            + contexts.scalars[j, _BIAS]
+            - cell["log_count"]
+        )
+        slope = cell["weight"] * error
+        loss += slope * error
+        squared_step = rate * rate * slope * slope * per_dimension
+        words.scalars[i, _SQUARES] += squared_step * total(context_squares)
+        contexts.scalars[j, _SQUARES] += squared_step * total(word_squares)
+        word_step = -rate * slope / math.sqrt(words.scalars[i, _SQUARES])
+        context_step = -rate * slope / math.sqrt(contexts.scalars[j, _SQUARES])
+        for column in range(0, width, LANES):
+            word, context = load(words.vectors, i, column), load(contexts.vectors, j, column)
+            store(words.vectors, i, column, fma(context, word_step, word))
+            store(contexts.vectors, j, column, fma(word, context_step, context))
+        if use_bias:
+            words.scalars[i, _BIAS] -= slope / math.sqrt(words.scalars[i, _BIAS_SQUARES])
+            contexts.scalars[j, _BIAS] -= slope / math.sqrt(contexts.scalars[j, _BIAS_SQUARES])
+            words.scalars[i, _BIAS_SQUARES] += slope * slope
+            contexts.scalars[j, _BIAS_SQUARES] += slope * slope
+    return loss

@@ -1,0 +1,119 @@
+"""fastText's classifier: a weighted sum of feature rows, then a linear layer."""
+
+import math
+
+import numpy as np
+
+from skemb._native.jit import borrowed, inlined, kernel
+from skemb._native.padding import padded_zeros
+from skemb._native.rows import Rows
+from skemb._native.simd import LANES, add_to, fma, load, store, total, zeros
+from skemb.trained._epochs import EpochLoop, Progress, check_not_diverged
+from skemb.trained._negative_sampling.schedule import falling_rate
+from skemb.vectors._dense_rows import combine_row
+
+_JOB_WORK = 3e8
+
+
+def train_classifier(
+    documents: Rows,
+    labels: Rows,
+    embeddings: np.ndarray,
+    classes: np.ndarray,
+    is_multilabel: bool,
+    loop: EpochLoop,
+    learning_rate: float,
+    random: np.random.Generator,
+) -> list[float]:
+    n_documents = documents.n_rows
+    work = embeddings.shape[1] * (len(documents.values) / n_documents + len(classes))
+    size = max(1, int(_JOB_WORK / work))
+
+    def jobs(epoch: int) -> list[list[tuple[np.ndarray, float]]]:
+        order = random.permutation(n_documents)
+        return [
+            [(order[i : i + size], epoch + i / n_documents) for i in range(0, n_documents, size)]
+        ]
+
+    def train(job: tuple[np.ndarray, float]) -> Progress:
+        order, epochs_done = job
+        times = epochs_done + np.arange(len(order)) / n_documents
+        rates = falling_rate(learning_rate, times / loop.n_epochs)
+        spare = padded_zeros(2, classes.shape[1])
+        loss = step_through(
+            documents, labels, order, rates, embeddings, classes, is_multilabel, spare
+        )
+        return Progress(loss, len(order), len(order))
+
+    losses = loop.run(train, jobs, n_documents, "document")
+    check_not_diverged(learning_rate, embeddings, classes)
+    return losses
+
+
+@kernel
+def step_through(
+    documents: Rows,
+    labels: Rows,
+    order: np.ndarray,
+    rates: np.ndarray,
+    embeddings: np.ndarray,
+    classes: np.ndarray,
+    is_multilabel: bool,
+    spare: np.ndarray,
+) -> float:
+    """One gradient step for each document in `order`. Returns the summed loss."""
+    documents, labels, embeddings, spare = borrowed((documents, labels, embeddings, spare))
+    loss, width, errors = 0.0, classes.shape[1], np.empty(len(classes), np.float32)
+    for step, document in enumerate(order):
+        combine_row(documents, document, embeddings, spare, 0)
+        for label in range(len(classes)):
+            products = zeros(0)
+            for column in range(0, width, LANES):
+                products = fma(load(spare, 0, column), load(classes, label, column), products)
+            errors[label] = total(products)
+        true = labels.columns[labels.offsets[document] : labels.offsets[document + 1]]
+        loss += _one_against_all(errors, true) if is_multilabel else _softmax(errors, true[0])
+        rate = np.float32(-rates[step])
+        for column in range(0, width, LANES):
+            hidden, change = load(spare, 0, column), zeros(0)
+            for label in range(len(classes)):
+                weights = load(classes, label, column)
+                change = fma(weights, rate * errors[label], change)
+                store(classes, label, column, fma(hidden, rate * errors[label], weights))
+            store(spare, 1, column, change)
+        for entry in range(
+            np.uint64(documents.offsets[document]), np.uint64(documents.offsets[document + 1])
+        ):
+            row, weight = documents.columns[entry], documents.values[entry]
+            for column in range(0, width, LANES):
+                add_to(embeddings, row, column, load(spare, 1, column) * weight)
+    return loss
+
+
+@inlined
+def _softmax(scores: np.ndarray, true: int) -> float:
+    """Replace the scores by the loss's derivatives, and return the loss."""
+    highest, mass, own = scores[0], np.float32(0), scores[true]
+    for score in scores:
+        highest = max(highest, score)
+    for label in range(len(scores)):
+        scores[label] = math.exp(scores[label] - highest)
+        mass += scores[label]
+    for label in range(len(scores)):
+        scores[label] = scores[label] / mass - np.float32(label == true)
+    return math.log(mass) + highest - own
+
+
+@inlined
+def _one_against_all(scores: np.ndarray, true: np.ndarray) -> float:
+    """Replace the scores by the loss's derivatives, and return the loss."""
+    loss = 0.0
+    for label in true:
+        loss -= scores[label]
+    for label, score in enumerate(scores):
+        odds = math.exp(-abs(score))
+        loss += max(score, 0) + math.log1p(odds)
+        scores[label] = (1 if score > 0 else odds) / (1 + odds)
+    for label in true:
+        scores[label] -= 1
+    return loss

@@ -1,0 +1,120 @@
+"""fastText: skip-gram or CBOW in which a word's vector is the mean of several rows.
+
+The words of a short stretch of text are averaged once, trained as ordinary rows, and written
+back once. That touches each n-gram far less often than a step for each pair would.
+"""
+
+import numpy as np
+
+from skemb._native.jit import inlined, kernel, kernel_family
+from skemb._native.simd import LANES, add_to, fma, load, prefetch, store, zeros
+from skemb._text.corpus import Corpus
+from skemb.trained._negative_sampling.step import MAX_INPUTS, Batch
+from skemb.trained._negative_sampling.window_means import cbow_positions, previous_occurrences
+from skemb.trained._negative_sampling.windows import skip_gram_positions
+
+_SHORTEST_STREAM = 11
+_SLOTS = 1024
+# A word that fills a stretch settles there, and so do the words that share its n-grams, and its
+# copies in other threads. The sum of their changes would overshoot.
+_MAX_OCCURRENCES = 8
+_AHEAD = 12
+
+
+@kernel
+def stream_length(window: int) -> int:
+    """A stretch is MAX_INPUTS streams long."""
+    return max(_SHORTEST_STREAM, window // 3)
+
+
+def stretch_rows(window: int, n_tokens: int) -> int:
+    """How many rows `train_subwords` needs for its means: a moving and a fixed copy of each."""
+    return 2 * min(n_tokens, MAX_INPUTS * stream_length(window) + 2 * window)
+
+
+@kernel_family
+def train_subwords(
+    matrix: np.ndarray,
+    contexts: np.ndarray,
+    batch: Batch,
+    window: int,
+    parts: Corpus,
+    means: np.ndarray,
+    is_cbow: bool,
+) -> int:
+    """`parts` lists each word's rows of `matrix`. Overwrites `batch.ids` with rows of `means`."""
+    words, previous = np.empty(len(batch.ids), np.int32), previous_occurrences(batch.ids)
+    for t in range(len(words)):
+        words[t] = batch.ids[t]
+    fixed, stretch = len(means) // 2, MAX_INPUTS * stream_length(window)
+    members, slots = np.empty(fixed, np.int32), np.empty(_SLOTS, np.int32)
+    occurrences = np.empty(fixed, np.int32)
+    for slot in range(_SLOTS):
+        slots[slot] = 0
+    n_examples = 0
+    for first in range(0, len(words), stretch):
+        last, n_members = min(first + stretch, len(words)), 0
+        for t in range(max(0, first - window), min(last + window, len(words))):
+            slot = words[t] & (_SLOTS - 1)
+            if slots[slot] >= n_members or members[slots[slot]] != words[t]:
+                slots[slot], members[n_members], occurrences[n_members] = n_members, words[t], 0
+                n_members += 1
+            batch.ids[t] = slots[slot]
+            occurrences[slots[slot]] += 1
+        rows = _rows_of(members[:n_members], parts)
+        _gather(matrix, rows, means, fixed)
+        if is_cbow:
+            streams = batch.streams[first // stretch * MAX_INPUTS :][: MAX_INPUTS + 1]
+            step = first // MAX_INPUTS
+            n_examples += cbow_positions(means, contexts, batch, window, previous, streams, step)
+        else:
+            n_examples += skip_gram_positions(means, contexts, batch, window, first, last)
+        _scatter(matrix, rows, means, fixed, occurrences)
+    return n_examples
+
+
+@inlined
+def _rows_of(words: np.ndarray, parts: Corpus) -> Corpus:
+    """The rows end to end, so that prefetching can run on from one word into the next."""
+    offsets = np.empty(len(words) + 1, np.int64)
+    offsets[0] = 0
+    for i, word in enumerate(words):
+        offsets[i + 1] = offsets[i] + parts.offsets[word + 1] - parts.offsets[word]
+    rows = np.empty(offsets[-1], np.int32)
+    for i, word in enumerate(words):
+        for j in range(offsets[i + 1] - offsets[i]):
+            rows[offsets[i] + j] = parts.ids[parts.offsets[word] + j]
+    return Corpus(rows, offsets)
+
+
+@inlined
+def _gather(matrix: np.ndarray, rows: Corpus, means: np.ndarray, fixed: int) -> None:
+    for word in range(len(rows.offsets) - 1):
+        start, stop = rows.offsets[word], rows.offsets[word + 1]
+        for column in range(0, matrix.shape[1], LANES):
+            store(means, word, column, zeros(0))
+        for entry in range(start, stop):
+            row, upcoming = rows.ids[entry], rows.ids[min(entry + _AHEAD, len(rows.ids) - 1)]
+            for column in range(0, matrix.shape[1], LANES):
+                prefetch(matrix, upcoming, column)
+                add_to(means, word, column, load(matrix, row, column))
+        for column in range(0, matrix.shape[1], LANES):
+            mean = fma(load(means, word, column), 1 / (stop - start), -0.0)
+            store(means, (word, fixed + word), column, mean)
+
+
+@inlined
+def _scatter(
+    matrix: np.ndarray, rows: Corpus, means: np.ndarray, fixed: int, occurrences: np.ndarray
+) -> None:
+    """Each row gets the whole change of its word's mean, as in fastText."""
+    for word in range(len(rows.offsets) - 1):
+        share = min(1.0, _MAX_OCCURRENCES / occurrences[word])
+        for column in range(0, matrix.shape[1], LANES):
+            change = load(means, word, column) - load(means, fixed + word, column)
+            store(means, word, column, change * share)
+        for entry in range(rows.offsets[word], rows.offsets[word + 1]):
+            row, upcoming = rows.ids[entry], rows.ids[min(entry + _AHEAD, len(rows.ids) - 1)]
+            for column in range(0, matrix.shape[1], LANES):
+                prefetch(matrix, upcoming, column)
+                add_to(matrix, row, column, load(means, word, column))

@@ -1,0 +1,74 @@
+"""Predict a word from each word of its window, or from its document."""
+
+import numpy as np
+
+from skemb._native.jit import borrowed, inlined, kernel_family
+from skemb._native.simd import LINE, prefetch
+from skemb.trained._negative_sampling.step import (
+    AHEAD,
+    MAX_INPUTS,
+    Batch,
+    step_abreast,
+    step_together,
+)
+
+
+@inlined
+def _skipping(t: int, position: int) -> np.uint64:
+    """Where a position lies if positions are counted without the centre t."""
+    return np.uint64(position + (position >= t))
+
+
+@inlined
+def _prefetch_entering(matrix: np.ndarray, ids: np.ndarray, t: int, window: int) -> None:
+    word = ids[min(t + window + AHEAD, len(ids) - 1)]
+    for column in range(0, matrix.shape[1], LINE):
+        prefetch(matrix, word, column)
+
+
+@kernel_family
+def train_skip_gram(matrix: np.ndarray, contexts: np.ndarray, batch: Batch, window: int) -> int:
+    return skip_gram_positions(matrix, contexts, batch, window, 0, len(batch.ids))
+
+
+@kernel_family
+def train_dbow(matrix: np.ndarray, contexts: np.ndarray, batch: Batch, window: int) -> int:
+    return dbow_positions(contexts, batch)
+
+
+@inlined
+def skip_gram_positions(
+    matrix: np.ndarray, contexts: np.ndarray, batch: Batch, window: int, start: int, stop: int
+) -> int:
+    """Each word of a window predicts its centre. Returns the number of pairs."""
+    matrix, contexts, batch = borrowed((matrix, contexts, batch))
+    ids, windows = batch.ids, batch.windows
+    rows = np.empty(MAX_INPUTS, np.int64)
+    n_pairs = 0
+    for t in range(start, stop):
+        _prefetch_entering(matrix, ids, t, window)
+        low, high = windows[np.uint64(t), 0], windows[np.uint64(t), 1] - 1
+        for first in range(low, high, MAX_INPUTS):
+            for i in range(MAX_INPUTS):
+                rows[i] = ids[_skipping(t, min(first + i, high - 1))]
+            step_together(matrix, rows, min(MAX_INPUTS, high - first), contexts, batch, t)
+        n_pairs += high - low
+    return n_pairs
+
+
+@inlined
+def dbow_positions(contexts: np.ndarray, batch: Batch) -> int:
+    """A document's vector predicts each of its words."""
+    contexts, batch = borrowed((contexts, batch))
+    positions, rows = np.empty(MAX_INPUTS, np.int64), np.empty(MAX_INPUTS, np.int64)
+    for step in range(len(batch.negatives)):
+        n_rows = 0
+        for stream in range(len(batch.streams) - 1):
+            t = batch.streams[stream] + step
+            if t < batch.streams[stream + 1]:
+                positions[n_rows], rows[n_rows] = t, batch.workspace.owners[t]
+                n_rows += 1
+        step_abreast(
+            batch.workspace.documents, rows, n_rows, contexts, batch, positions, step, False
+        )
+    return len(batch.ids)
