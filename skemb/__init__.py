@@ -1,5 +1,6 @@
 """Fast text embeddings and rankers as scikit-learn transformers."""
 
+from skemb import exceptions, results
 from skemb.contextual.bert import BertEmbedder
 from skemb.contextual.elmo import ELMo
 from skemb.counts.lsa import LSA
@@ -40,6 +41,8 @@ __all__ = [
     "SkipGram",
     "TfIdf",
     "WordVectors",
+    "exceptions",
     "jaccard_similarity",
     "ppmi",
+    "results",
 ]

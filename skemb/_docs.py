@@ -1,10 +1,10 @@
-"""One description for each shared parameter and attribute, filled into class docstrings."""
+"""One description for each shared parameter and attribute, filled into docstrings."""
 
 import inspect
 from string import Template
 from typing import TypeVar
 
-Class = TypeVar("Class", bound=type)
+Documented = TypeVar("Documented")
 
 _SHARED = {
     "text": """
@@ -109,11 +109,32 @@ _SHARED = {
             The mean loss of a prediction in each epoch.
         n_epochs_ : int
     """,
+    "batch_attributes": """
+        subsample_ : float or None
+        pending_counts_ : dict of str to int
+            After `partial_fit` only: the counts of the words that are not yet common enough.
+    """,
+    "partial_fit": """
+        Train on more documents, and add the words that have now become common enough.
+
+        With ``epochs="auto"`` this makes one pass, in which the rate falls from `learning_rate`
+        to zero. No known word is dropped, but rows move as the counts change. The counts of the
+        words below `min_count` are kept in `pending_counts_`; `fit` does not keep them.
+
+        Parameters
+        ----------
+        X : iterable of str or of lists of str
+        y : ignored
+
+        Returns
+        -------
+        self
+    """,
 }
 _BLOCKS = {name: inspect.cleandoc(text) for name, text in _SHARED.items()}
 
 
-def with_shared_docs(cls: Class) -> Class:
-    """Replace each `$name` line of a class's docstring."""
-    cls.__doc__ = Template(inspect.cleandoc(cls.__doc__ or "")).substitute(_BLOCKS)
-    return cls
+def with_shared_docs(owner: Documented) -> Documented:
+    """Replace each `$name` line of a class's or a method's docstring."""
+    owner.__doc__ = Template(inspect.cleandoc(owner.__doc__ or "")).substitute(_BLOCKS)
+    return owner

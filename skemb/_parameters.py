@@ -1,11 +1,14 @@
-"""What each constructor parameter may be. A name means the same on every estimator."""
+"""What the parameters that several estimators share may be. A name means the same on each."""
 
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from numbers import Integral, Real
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
+from sklearn.utils import check_random_state
+
+from skemb.exceptions import InputError
 
 Auto = Literal["auto"]
 Seed = int | np.random.RandomState | None
@@ -15,10 +18,21 @@ TermFrequency = Literal["raw", "log", "binary"]
 InverseFrequency = Literal["smooth", "standard", "plus_one"] | None
 Analysis = Literal["word", "char", "char_wb"]
 Norm = Literal["l2", "l1"] | None
+Meaning = TypeVar("Meaning")
 
 
-class InputError(ValueError, TypeError):
-    """A parameter or a document that cannot be used, whether for its type or its value."""
+class Options(dict[Any, Meaning]):
+    """What each value of a parameter stands for. An unknown value is an error, never a default."""
+
+    def __init__(self, parameter: str, meanings: Mapping[Any, Meaning]) -> None:
+        super().__init__(meanings)
+        self._parameter = parameter
+
+    def __missing__(self, value: Any) -> NoReturn:
+        raise InputError(
+            f"{self._parameter} must be {one_of(*self).description}, not {value!r:.80}. Correct "
+            "it, and fit again."
+        )
 
 
 class Rule(NamedTuple):
@@ -34,6 +48,13 @@ class Rule(NamedTuple):
     def check(self, owner: str, name: str, value: Any) -> None:
         if not self.accepts(value):
             raise InputError(f"{owner}: {name} must be {self.description}, not {value!r:.80}.")
+
+
+def generator(random_state: Seed, *history: int) -> np.random.Generator:
+    """The random numbers of a fit. With a `history`, one seed gives an unrelated sequence."""
+    return np.random.default_rng(
+        [*check_random_state(random_state).randint(2**31, size=4), *history]
+    )
 
 
 def is_integer(value: Any) -> bool:

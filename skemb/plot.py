@@ -11,8 +11,10 @@ from sklearn.manifold import TSNE
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.preprocessing import normalize
 
-from skemb._parameters import WORDS, InputError, one_of
-from skemb.evaluation.words import vectors_of
+from skemb._estimator.inner import plain_output
+from skemb._parameters import WORDS, one_of
+from skemb.evaluation._matching import vectors_of
+from skemb.exceptions import InputError
 
 try:
     from matplotlib import colormaps, pyplot
@@ -164,11 +166,14 @@ def _project(rows: Any, method: str) -> np.ndarray:
     rows = normalize(rows)
     if sparse.issparse(rows) and min(rows.shape) <= 51:
         rows = rows.toarray()
-    points = PCA(min(2 if method == "pca" else 50, *rows.shape), random_state=0).fit_transform(rows)
-    points = np.pad(points, ((0, 0), (0, max(0, 2 - points.shape[1]))))
-    if method == "pca":
-        return points
-    return TSNE(perplexity=min(30, max(1, len(points) / 4)), random_state=0).fit_transform(points)
+    n_components = min(2 if method == "pca" else 50, *rows.shape)
+    with plain_output():
+        points = PCA(n_components, random_state=0).fit_transform(rows)
+        points = np.pad(points, ((0, 0), (0, max(0, 2 - n_components))))
+        if method == "pca":
+            return points
+        perplexity = min(30, max(1, len(points) / 4))
+        return TSNE(perplexity=perplexity, random_state=0).fit_transform(points)
 
 
 def _finish_map(ax: Axes, points: np.ndarray, labels: list[str], method: str) -> Axes:

@@ -8,10 +8,14 @@ import pytest
 import skemb
 
 LAYERS = [
-    "_native",
+    "exceptions",
+    "results",
+    "_migrations",
     "_parameters",
     "_docs",
-    "text",
+    "_native",
+    "_text",
+    "_estimator",
     "vectors",
     "counts",
     "trained",

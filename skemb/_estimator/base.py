@@ -1,37 +1,53 @@
-"""What every skemb estimator has in common."""
+"""What every skemb estimator has in common: parameters, one fit, and its stored state."""
 
-import copy
-from collections.abc import Callable, Iterator, Mapping, Set
+import inspect
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property, wraps
-from typing import Any, ClassVar, Self
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
-import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 
-from skemb._docs import Class
+from skemb._estimator.fit import Fit, Model, Record, State, Storable
+from skemb._migrations import VERSION, VERSION_KEY, upgraded
 from skemb._native.jit import restore_interrupt
 from skemb._parameters import RULES, Rule
-from skemb._text.documents import Documents
-from skemb._text.lexicon import Lexicon
-from skemb._text.partitions import Partitions, is_spread
-from skemb._text.tokenizer import Tokenizer
-from skemb._text.vocabulary import positions
+
+Value = TypeVar("Value")
 
 
-class TextEstimator(BaseEstimator):
-    """Checks parameters, declares text input, and makes a fit all or nothing."""
+class TextEstimator(BaseEstimator, Generic[Model, Record]):
+    """A fit builds a new `Fit` aside, and takes it up in one assignment at its end.
+
+    A fit that fails therefore changes nothing, and other threads see the old fit or the new.
+    """
 
     _rules: ClassVar[Mapping[str, Rule]] = {}  # where a class differs from the shared rules
-    _caches: ClassVar[Set[str]] = frozenset()  # what is derived from the fitted state
+    _fit_types: ClassVar[tuple[type[Storable], type]]  # its Model and Record, to restore them
+    _last_fit: Fit[Model, Record] | None = None
 
-    tokenizer: Any
-    lowercase: Any
-    strip_accents: bool
-    stop_words: Any
-    n_jobs: int | None
+    @property
+    def _fitted(self) -> Fit[Model, Record]:
+        """Read it once in each call."""
+        if (fit := self._last_fit) is None:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return fit
+
+    @contextmanager
+    def _fitting(self) -> Iterator[None]:
+        """Checks the parameters, and lets Ctrl-C come out of a kernel as itself."""
+        cls: type = type(self)
+        for name in _parameter_names(_own_class(cls)):
+            rule = self._rules.get(name) or RULES[name]
+            rule.check(cls.__name__, name, getattr(self, name))
+        try:
+            yield
+        except SystemError as error:
+            restore_interrupt(error)
+            raise
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -40,169 +56,111 @@ class TextEstimator(BaseEstimator):
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        for name in reversed(self.__dict__):  # noqa: SIM110  # a generator takes a microsecond
-            if name[-1] == "_":
-                return True
-        return False
+        return self._last_fit is not None
 
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        members = ((name, getattr(cls, name, None)) for name in dir(cls))
-        cls._caches = {name for name, member in members if isinstance(member, cached_property)}
+    def __dir__(self) -> list[str]:
+        """Leaves out what is costly to read, since the HTML repr reads all that is listed."""
+        members = ((name, getattr(type(self), name, None)) for name in object.__dir__(self))
+        cheap = (name for name, member in members if not getattr(member, "is_costly", False))
+        return [name for name in cheap if hasattr(self, name)]
 
-    def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
-        return {name: value for name, value in state.items() if name not in self._caches}
+    def __copy__(self) -> Self:
+        """The copy shares the fit, and a later fit of either leaves the other as it is."""
+        twin = type(self).__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        return twin
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name[0] != "_" and name[-1] != "_":  # a parameter, which the caches may depend on
-            self._drop_caches()
-        super().__setattr__(name, value)
+    def __getstate__(self) -> State:
+        state = self.__dict__.copy()
+        fit = state.pop("_last_fit", None)
+        state["_fit"] = None if fit is None else fit.state
+        state[VERSION_KEY] = VERSION
+        return state
 
-    def _drop_caches(self) -> None:
-        for name in self._caches:
-            self.__dict__.pop(name, None)
-
-    def _require_fit(self) -> None:
-        # check_is_fitted builds the tags, which takes longer than a short document does.
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-
-    def _tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.tokenizer, self.lowercase, self.strip_accents, self.stop_words)
-
-    def _generator(self) -> np.random.Generator:
-        return np.random.default_rng(check_random_state(self.random_state).randint(2**31, size=4))
-
-    @contextmanager
-    def _fitting(self, keep_state: bool = False) -> Iterator[None]:
-        """After an error or Ctrl-C inside this block, the estimator is as it was before."""
-        rules = {**RULES, **self._rules}
-        for name, value in self.get_params(deep=False).items():
-            if name in rules:  # a user's subclass may add parameters
-                rules[name].check(type(self).__name__, name, value)
-        before = vars(self).copy()
-        try:
-            for name in before:
-                if name.endswith("_") and not keep_state:
-                    delattr(self, name)
-            self._drop_caches()
-            yield
-        except BaseException as error:
-            self.__dict__ = before
-            restore_interrupt(error)
-            raise
+    def __setstate__(self, state: State) -> None:
+        cls: type = type(self)
+        state = _defaults(cls) | upgraded(state, _own_class(cls).__name__)
+        fit = state.pop("_fit")
+        del state[VERSION_KEY]
+        self.__dict__.update(state)
+        if fit is not None:
+            model, record = self._fit_types
+            self._last_fit = Fit(model.restore(fit["model"]), record(**fit["record"]))  # type: ignore[arg-type]
 
 
-class WordLookup(TextEstimator):
-    """For an estimator that keeps its words as a list, which pickles faster than a dict."""
+class FittedAttribute(Generic[Value]):
+    """A public, read-only name for the part of the last fit at a path such as "record.losses".
 
-    words_: list[str]
-
-    @cached_property
-    def vocabulary_(self) -> dict[str, int]:
-        """The row of each word."""
-        self._require_fit()
-        return positions(self.words_)
-
-    @cached_property
-    def _lexicon(self) -> Lexicon:
-        return Lexicon(self._tokenizer(), self.words_)
-
-
-def keeps_index(cls: Class) -> Class:
-    """With pandas output, scikit-learn 1.6 keeps the index of a DataFrame but not of a Series."""
-
-    def indexed(method: Callable[..., Any]) -> Callable[..., Any]:
-        @wraps(method)
-        def call(self: Any, X: Any, *arguments: Any, **options: Any) -> Any:
-            rows = method(self, X, *arguments, **options)
-            if hasattr(rows, "iloc") and hasattr(X, "iloc"):
-                rows.index = X.index
-            return rows
-
-        return call
-
-    for name in {"transform", "fit_transform"} & set(vars(cls)):
-        setattr(cls, name, indexed(vars(cls)[name]))
-    return cls
-
-
-@keeps_index
-class TextTransformer(TransformerMixin, TextEstimator):
-    """Documents in, one row per document out.
-
-    `_fit` returns the training documents as `_encode` would give them, so that `fit_transform`
-    reads its input once and still equals `fit` and then `transform`.
+    `is_optional` is for a part that only some fits have, and `is_costly` for one that is built
+    when it is first read.
     """
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = []
-        return tags
+    def __init__(self, path: str, *, is_optional: bool = False, is_costly: bool = False) -> None:
+        self._read, self._is_optional, self.is_costly = attrgetter(path), is_optional, is_costly
+        self.__doc__ = None  # the estimator's docstring describes it
 
-    def fit(self, X: Documents, y: Any = None) -> Self:
-        """Learn from documents.
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
 
-        Parameters
-        ----------
-        X : iterable of str or of lists of str
-            The documents, read once. A one-column table works too.
-        y : ignored
+    @overload
+    def __get__(self, estimator: None, owner: type) -> Self: ...
 
-        Returns
-        -------
-        self
-        """
-        with self._fitting():
-            self._fit(X)
-        return self
+    @overload
+    def __get__(self, estimator: TextEstimator[Any, Any], owner: type) -> Value: ...
 
-    def fit_transform(self, X: Documents, y: Any = None) -> Any:
-        """The same as ``fit(X).transform(X)``, but `X` is read once."""
-        if is_spread(X):
-            return self.fit(X).transform(X)
-        with self._fitting():
-            return self._transform(self._fit(X))
+    def __get__(self, estimator: TextEstimator[Any, Any] | None, owner: type) -> Self | Value:
+        if estimator is None:
+            return self
+        fit = estimator._fitted
+        try:
+            value = self._read(fit)
+        except AttributeError:
+            if not self._is_optional:
+                raise
+            value = None
+        if value is None and self._is_optional:
+            raise AttributeError(f"This fit of {owner.__name__} has no {self._name}.")
+        return value
 
-    def transform(self, X: Documents) -> Any:
-        """Turn each document into one float32 row.
+    def __set__(self, estimator: object, value: object) -> None:
+        raise AttributeError(
+            f"{self._name} is read-only, since the rest of the fit depends on it. Fit again; or, "
+            "to pool word vectors of your own, pass them to CentroidDocEmbedder."
+        )
 
-        Parameters
-        ----------
-        X : iterable of str or of lists of str
-            The documents, read once. A one-column table works too.
 
-        Returns
-        -------
-        ndarray or CSR matrix of shape (n_documents, n_features_out)
-            For a Dask bag or Series, a lazy Dask array of such blocks.
-        """
-        self._require_fit()
-        if is_spread(X):
-            frozen = copy.copy(self)  # the result is lazy, and must not follow a later fit
-            return Partitions.of(X).map(frozen._rows).to_rows(self._rows([]))
-        return self._rows(X)
+def fit_of(estimator: TextEstimator[Model, Record]) -> Fit[Model, Record]:
+    """For an estimator that holds another one."""
+    return estimator._fitted
 
-    def _rows(self, X: Documents) -> Any:
-        return self._transform(self._encode(X))
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The name of each output column. `input_features` is ignored."""
-        self._require_fit()
-        return np.array(self._feature_names(), dtype=object)
+def last_fit(estimator: TextEstimator[Model, Record]) -> Fit[Model, Record] | None:
+    """The same, or None before a fit."""
+    return estimator._last_fit
 
-    def _numbered_names(self, n_features: int) -> list[str]:
-        return [f"{type(self).__name__.lower()}{i}" for i in range(n_features)]
 
-    def _fit(self, X: Documents) -> Any:
-        raise NotImplementedError
+def is_own(cls: type) -> bool:
+    """Whether a class is skemb's, and not a user's subclass."""
+    return cls.__module__.startswith("skemb.")
 
-    def _encode(self, X: Documents) -> Any:
-        raise NotImplementedError
 
-    def _transform(self, encoded: Any) -> Any:
-        raise NotImplementedError
+@lru_cache(maxsize=256)
+def _own_class(cls: type) -> type:
+    return next(filter(is_own, cls.__mro__))
 
-    def _feature_names(self) -> Any:
-        raise NotImplementedError
+
+@lru_cache(maxsize=256)
+def _parameter_names(cls: type) -> list[str]:
+    return list(inspect.signature(cls).parameters)
+
+
+@lru_cache(maxsize=256)
+def _defaults(cls: type) -> dict[str, Any]:
+    """Of the parameters of a class and of its bases."""
+    return {
+        name: parameter.default
+        for base in reversed(cls.__mro__)
+        if issubclass(base, TextEstimator) and "__init__" in vars(base)
+        for name, parameter in inspect.signature(base).parameters.items()
+        if parameter.default is not parameter.empty
+    }

@@ -1,11 +1,25 @@
-"""Bit-level instructions that numba does not offer."""
+"""Bit-level idioms, and instructions that numba does not offer."""
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from skemb._native.jit import inlined
+
+
+@inlined
+def zero_unless(condition: bool, value: int) -> np.int64:
+    """`value if condition else 0`, by a mask, for a condition that no branch predictor learns."""
+    return value & -np.int64(condition)
+
+
+@inlined
+def without_lowest_bit(bits: np.uint64) -> np.uint64:
+    return bits & (bits - np.uint64(1))
 
 
 def _word_at(context: Any, builder: Any, kinds: Any, values: Any, word: Any) -> Any:

@@ -1,6 +1,7 @@
 """The decorators that compile every numba function of the package."""
 
 import hashlib
+import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -10,17 +11,29 @@ from typing import Any
 import numpy as np
 from numba import config, njit, types
 from numba.core import cgutils
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # Not "nnan" or "ninf": top-k starts from -inf, and a diverged model must stay visibly diverged.
 _FASTMATH = {"contract", "reassoc", "nsz", "arcp"}
+FORCED_LANES = os.environ.get("SKEMB_SIMD_LANES")  # lets one CPU test the kernels of both widths
+
+# A child would inherit the compiler's lock from a thread that does not exist there, so a fork
+# waits for a kernel that is being compiled or loaded.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
 
 def _sources_digest() -> str:
     sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
     compiled = b"".join(text for text in sources if b"_native.jit" in text or b"numba" in text)
-    return hashlib.sha256(compiled + repr(config.BOUNDSCHECK).encode()).hexdigest()[:10]
+    settings = repr((config.BOUNDSCHECK, FORCED_LANES)).encode()
+    return hashlib.sha256(compiled + settings).hexdigest()[:10]
 
 
 # numba only watches a kernel's own file, so its cache would miss a change in an imported helper.

@@ -3,13 +3,15 @@
 import numpy as np
 
 from skemb._native.simd import LINE
+from skemb._native.sizes import round_up
 
 
 def padded_zeros(n_rows: int, n_columns: int) -> np.ndarray:
     """A matrix whose rows start on cache lines and are padded with zeros to fill them."""
-    width = -(-n_columns // LINE) * LINE
+    width = round_up(n_columns, LINE)
     floats = np.zeros(n_rows * width + LINE, np.float32)
-    start = -floats.ctypes.data % 64 // 4
+    bytes_to_line = -floats.ctypes.data % (LINE * floats.itemsize)
+    start = bytes_to_line // floats.itemsize
     return floats[start : start + n_rows * width].reshape(n_rows, width)
 
 

@@ -36,23 +36,23 @@ def as_chances(probabilities: np.ndarray) -> np.ndarray:
 
 def alias_table(weights: np.ndarray) -> np.ndarray:
     """Rows of (chance, alias, index), from which `draw` picks in proportion to the weights."""
-    shares = weights / weights.mean()
-    aliases = _pair_up(shares, np.argsort(shares >= 1, kind="stable"))
-    return np.column_stack([as_chances(shares), aliases, np.arange(len(shares), dtype=np.uint32)])
+    loads = weights / weights.mean()
+    aliases = _pair_up(loads, np.argsort(loads >= 1, kind="stable"))
+    return np.column_stack([as_chances(loads), aliases, np.arange(len(loads), dtype=np.uint32)])
 
 
 @kernel
-def _pair_up(shares: np.ndarray, small_first: np.ndarray) -> np.ndarray:
-    """Fill each share below 1 from a larger one, which in turn is filled once it falls below 1."""
-    aliases = np.empty(len(shares), np.uint32)
+def _pair_up(loads: np.ndarray, small_first: np.ndarray) -> np.ndarray:
+    """Fill each load below 1 from a larger one, which in turn is filled once it falls below 1."""
+    aliases = np.empty(len(loads), np.uint32)
     donor = 0
     for position, index in enumerate(small_first):
-        while donor < len(shares) and (donor <= position or shares[small_first[donor]] < 1):
+        while donor < len(loads) and (donor <= position or loads[small_first[donor]] < 1):
             donor += 1
         aliases[index] = index
-        if shares[index] < 1 and donor < len(shares):
+        if loads[index] < 1 and donor < len(loads):
             aliases[index] = small_first[donor]
-            shares[small_first[donor]] -= 1 - shares[index]
+            loads[small_first[donor]] -= 1 - loads[index]
     return aliases
 
 
@@ -63,6 +63,7 @@ def prepare_draw(table: np.ndarray, bits: np.uint64) -> None:
 
 @inlined
 def draw(table: np.ndarray, bits: np.uint64) -> np.int64:
-    index = below(bits, len(table))
-    # As a choice between two values this would become a branch, and mispredict.
-    return table[np.uint64(index), np.uint64(1 + happens(bits, table[np.uint64(index), 0]))]
+    row = np.uint64(below(bits, len(table)))
+    # As a choice between the row's alias and its index this would become a branch, and mispredict.
+    column = 1 + happens(bits, table[row, 0])
+    return table[row, np.uint64(column)]

@@ -15,20 +15,23 @@ from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from skemb._native.jit import inlined
+from skemb._native.jit import FORCED_LANES, inlined
+from skemb._parameters import Options
 
 Vector = Any  # exists only inside kernels
 Tile = Any
 
 
-def _has_avx512() -> bool:
+def _lanes() -> int:
+    if FORCED_LANES is not None:
+        return Options("SKEMB_SIMD_LANES", {"8": 8, "16": 16})[FORCED_LANES]
     features = config.CPU_FEATURES
-    return "+avx512f" in (
-        binding.get_host_cpu_features().flatten() if features is None else features
-    )
+    if features is None:
+        features = binding.get_host_cpu_features().flatten()
+    return 16 if "+avx512f" in features else 8
 
 
-LANES = 16 if _has_avx512() else 8
+LANES = _lanes()
 LINE = 16  # floats in a cache line
 SCORE_LANES = 8  # a tile's dot products fill this many lanes
 MAX_TILE = 8 if LANES == 16 else 6  # two tiles and three more vectors must fit the registers

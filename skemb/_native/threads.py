@@ -8,18 +8,29 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from joblib import cpu_count
+from joblib.parallel import get_active_backend
 
 from skemb._native.jit import restore_interrupt
+from skemb._parameters import RULES
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 
 def thread_count(n_jobs: int | None) -> int:
-    """scikit-learn's convention: None is one thread, -1 every core, -2 all but one."""
+    """As in scikit-learn: -1 is every core, and None is 1 or what `parallel_config` has set."""
+    RULES["n_jobs"].check("skemb", "n_jobs", n_jobs)
     if n_jobs is None:
-        return 1
+        backend, configured = get_active_backend()
+        # A cluster's backend, which sets -1 inside its tasks, counts workers and not threads.
+        is_local = backend.default_n_jobs == 1
+        n_jobs = int(configured) if configured and is_local else 1
     return n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs)
+
+
+def may_use_threads(n_jobs: int | None) -> bool:
+    """For an estimator's tags, which must not fail on a parameter that `fit` will refuse."""
+    return RULES["n_jobs"].accepts(n_jobs) and thread_count(n_jobs) > 1
 
 
 def run_jobs(
@@ -33,14 +44,14 @@ def run_jobs(
     `jobs` and `collect` run in the calling thread, and only a few jobs are read ahead. On an
     error or Ctrl-C the jobs in progress finish, and no thread outlives the call.
     """
-    if n_jobs is not None and not (type(jobs) is list and len(jobs) == 1):
+    is_one_job = type(jobs) is list and len(jobs) == 1
+    if n_jobs != 1 and not is_one_job:  # counting the threads takes longer than a small job does
         pending = iter(jobs)
-        jobs = head = list(islice(pending, 2))
-        if len(head) > 1:
-            jobs = chain(head, pending)
-            if (n_threads := thread_count(n_jobs)) > 1:
-                _run_in_pool(work, jobs, n_threads, collect)
-                return
+        head = list(islice(pending, 2))
+        jobs = chain(head, pending)
+        if len(head) > 1 and (n_threads := thread_count(n_jobs)) > 1:
+            _run_in_pool(work, jobs, n_threads, collect)
+            return
     try:
         for job in jobs:
             collect(work(job))

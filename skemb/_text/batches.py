@@ -22,7 +22,7 @@ WHITESPACE = re.compile(r"\s")
 SURE_SEPARATOR = re.compile(r"[\s\0-/、。，]")
 
 
-class Batch(NamedTuple):
+class TextBatch(NamedTuple):
     texts: list[str]
     layouts: list[int]  # of each text, as the scanner defines them
     ends_document: bool  # False if the last text is a piece of a document that goes on
@@ -35,7 +35,7 @@ class Batch(NamedTuple):
 
 def batches(
     X: Documents, split: Callable[[Document, int], Document] | None, separator: re.Pattern[str]
-) -> Iterator[Batch]:
+) -> Iterator[TextBatch]:
     """Runs in the calling thread: users' iterators and tokenizers need not be thread-safe."""
     texts: list[str] = []
     layouts: list[int] = []
@@ -51,16 +51,17 @@ def batches(
             pieces = _pieces(as_document(document, row), row, separator)
             text, layout = next(pieces)
             for following in pieces:
-                yield Batch([*texts, text], [*layouts, layout], False)
-                texts, layouts, size, (text, layout) = [], [], 0, following
+                yield TextBatch([*texts, text], [*layouts, layout], False)
+                texts, layouts, size = [], [], 0
+                text, layout = following
         texts.append(text)
         layouts.append(layout)
         size += len(text) + 8
         if size >= _BATCH_CHARACTERS:
-            yield Batch(texts, layouts, True)
+            yield TextBatch(texts, layouts, True)
             texts, layouts, size = [], [], 0
     if texts:
-        yield Batch(texts, layouts, True)
+        yield TextBatch(texts, layouts, True)
 
 
 def _pieces(document: Document, row: int, separator: re.Pattern[str]) -> Iterator[tuple[str, int]]:
@@ -87,4 +88,4 @@ def _joined(tokens: Sequence[Any], row: int) -> tuple[str, int]:
         used = set(map(ord, text))
         free = next(point for point in count() if point not in used)
         text = chr(free).join(tokens)
-    return text, len(text) + (free + 1 << LENGTH_BITS)
+    return text, len(text) + ((free + 1) << LENGTH_BITS)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from skemb._parameters import InputError
 from skemb._text.partitions import Partitions, is_spread
+from skemb.exceptions import InputError
 
 Document = str | list[str] | tuple[str, ...]
 Documents = Iterable[Any]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from skemb._native.threads import Result, run_jobs
-from skemb._text.batches import Batch
+from skemb._text.batches import TextBatch
 from skemb._text.corpus import Corpus, CorpusWriter
 from skemb._text.documents import Documents
 from skemb._text.numbering import number_batch
@@ -21,8 +21,9 @@ class Lexicon:
 
     def __init__(self, tokenizer: Tokenizer, words: Sequence[str], unknown: int = -1) -> None:
         self._tokenizer, self._table = tokenizer, SpellingTable()
+        self._n_words = max(len(words), unknown + 1)
         self._table.add_words(words)
-        dropped = self._table.add_words(["", *tokenizer.stop_set()])  # accents alone become ""
+        dropped = self._table.add_words([*tokenizer.dropped()])
         self._arrays = *tokenizer.characters(), *self._table.arrays, self._table.size
         # For each number of the table, and last for the -1 of a spelling that is not in it.
         self._normal_ids = np.arange(self._table.size + 1, dtype=np.int32)
@@ -31,18 +32,15 @@ class Lexicon:
         self._ids = self._identify(self._table.text.tobytes(), self._normal_ids[:-1])
 
     def adapted(self, tokenizer: Tokenizer) -> "Lexicon | None":
-        """This lexicon for another tokenizer, if the two normalise alike."""
-        old, new = (
-            (t.lowercase, t.strip_accents, t.stop_set()) for t in (self._tokenizer, tokenizer)
-        )
-        if old != new:
+        """This lexicon for another tokenizer, if the two differ only in how they split."""
+        if tokenizer._replace(split=None) != self._tokenizer._replace(split=None):
             return None
         lexicon = copy.copy(self)
         lexicon._tokenizer = tokenizer
         return lexicon
 
     def encode(self, X: Documents, n_jobs: int | None) -> Corpus:
-        writer = CorpusWriter()
+        writer = CorpusWriter(self._n_words)
         batches = self._tokenizer.batches(X)
         run_jobs(self._encode_batch, batches, n_jobs, lambda done: writer.append(*done))
         return writer.finish()
@@ -54,36 +52,37 @@ class Lexicon:
         n_jobs: int | None,
         collect: Callable[[Result], object],
     ) -> None:
-        """Run `work` on each run of whole documents as it is encoded, and keep no corpus."""
+        """Run `work` on each block of documents as it is encoded, and keep no corpus."""
 
-        def encode_and_work(batches: list[Batch]) -> Result:
-            writer = CorpusWriter()
+        def encode_and_work(batches: list[TextBatch]) -> Result:
+            writer = CorpusWriter(self._n_words)
             for batch in batches:
                 writer.append(*self._encode_batch(batch))
             return work(writer.finish())
 
         run_jobs(encode_and_work, _whole_documents(self._tokenizer.batches(X)), n_jobs, collect)
 
-    def _encode_batch(self, batch: Batch) -> tuple[Corpus, bool]:
+    def _encode_batch(self, batch: TextBatch) -> tuple[Corpus, bool]:
         numbers, offsets, others, n_others = number_batch(*batch.arrays(), *self._arrays)
         other_ids = self._identify(others.tobytes(), self._unknown) if n_others else self._unknown
-        return Corpus(numbers, offsets).renumbered(self._ids, other_ids), batch.ends_document
+        spelled = Corpus(numbers, offsets, self._table.size + n_others)
+        return spelled.renumber_in_place(self._ids, self._n_words, other_ids), batch.ends_document
 
     def _identify(self, spellings: bytes, as_written: np.ndarray) -> np.ndarray:
         """The ids of the spellings' normal forms, given those of the spellings `as_written`."""
         text = spellings.decode("utf-8", "surrogateescape")
         normal = self._tokenizer.normalize_text(text)
         ids = as_written if normal == text else self._find(normal)
-        if self._tokenizer.lowercase != "auto" or (lower := normal.lower()) == normal:
+        if (fallback := self._tokenizer.fallback(normal)) == normal:
             return ids
-        fallbacks = self._find(lower)
+        fallbacks = self._find(fallback)
         return np.where((ids == self._unknown) | (fallbacks == _DROPPED), fallbacks, ids)
 
     def _find(self, text: str) -> np.ndarray:
         return self._normal_ids[self._table.find(text.encode("utf-8", "surrogateescape"))]
 
 
-def _whole_documents(batches: Iterator[Batch]) -> Iterator[list[Batch]]:
+def _whole_documents(batches: Iterator[TextBatch]) -> Iterator[list[TextBatch]]:
     pieces = []
     for batch in batches:
         pieces.append(batch)

@@ -7,18 +7,28 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skemb._native.columns import count_ids
 from skemb._native.growing import GrowingArray
 from skemb._native.jit import kernel
 from skemb._native.threads import run_jobs
-from skemb._parameters import InputError
 from skemb._text import utf8
-from skemb._text.batches import Batch
+from skemb._text.batches import TextBatch
 from skemb._text.corpus import Corpus, CorpusWriter
 from skemb._text.scanner import PADDING, find_tokens
 from skemb._text.spellings import SpellingTable, grown, number_tokens
+from skemb.exceptions import InputError
 
 _TABLE_SPELLINGS = 1 << 20
+_COUNTED_AT_ONCE = 1 << 22
 _NO_TABLE = *SpellingTable().arrays, 0
+
+
+class Totals(NamedTuple):
+    """What the tables up to some point hold together."""
+
+    n_spellings: int = 0
+    n_bytes: int = 0
+    n_tokens: int = 0
 
 
 class Numbered(NamedTuple):
@@ -26,35 +36,49 @@ class Numbered(NamedTuple):
 
     corpus: Corpus
     text: np.ndarray  # each number's spelling, followed by a NUL
-    tables: list[tuple[int, int, int]]  # up to each table: the numbers, bytes of text and tokens
+    bounds: list[Totals]  # before the first table, and after each
+
+    @property
+    def n_tables(self) -> int:
+        return len(self.bounds) - 1
 
     def spellings(self, table: int) -> list[str]:
-        """Those of a table, counted from 1."""
-        text = self.text[self.tables[table - 1][1] : self.tables[table][1]]
-        return utf8.unpack(text.tobytes())[:-1]
+        before, after = self.bounds[table : table + 2]
+        return utf8.unpack(self.text[before.n_bytes : after.n_bytes].tobytes())[:-1]
+
+    def counts(self, table: int) -> np.ndarray:
+        """How often each of a table's spellings occurs."""
+        before, after = self.bounds[table : table + 2]
+        counts = np.zeros(after.n_spellings - before.n_spellings, np.int64)
+        for start in range(before.n_tokens, after.n_tokens, _COUNTED_AT_ONCE):
+            numbers = self.corpus.ids[start : min(start + _COUNTED_AT_ONCE, after.n_tokens)]
+            counts += count_ids(numbers - before.n_spellings, len(counts))
+        return counts
 
 
 def number_spellings(
-    batches: Iterator[Batch], classes: np.ndarray, encodings: np.ndarray, n_jobs: int | None
+    batches: Iterator[TextBatch], classes: np.ndarray, encodings: np.ndarray, n_jobs: int | None
 ) -> Numbered:
     head = list(islice(batches, 2))
     if len(head) == 1:  # which needs no table that lasts
         ids, offsets, own, size = number_batch(*head[0].arrays(), classes, encodings, *_NO_TABLE)
-        return Numbered(Corpus(ids, offsets), own, [(0, 0, 0), (size, len(own), len(ids))])
+        return Numbered(
+            Corpus(ids, offsets, size), own, [Totals(), Totals(size, len(own), len(ids))]
+        )
     batches = chain(head, batches)
-    writer, text, tables = CorpusWriter(), GrowingArray(np.uint8), [(0, 0, 0)]
+    writer, text, bounds = CorpusWriter(0), GrowingArray(np.uint8), [Totals()]
     for first in batches:
-        shared = _SharedTable(tables[-1][0], classes, encodings)
+        shared = _SharedTable(bounds[-1].n_spellings, classes, encodings)
         jobs = shared.until_full(first, batches)
         run_jobs(shared.number, jobs, n_jobs, lambda done: writer.append(*done))
         text.append(shared.table.text)
-        tables.append((tables[-1][0] + shared.table.size, text.size, writer.n_tokens))
-        if tables[-1][0] > 2**31 - 4 * _TABLE_SPELLINGS:
+        bounds.append(Totals(shared.n_numbers, text.size, writer.n_tokens))
+        if shared.n_numbers > 2**31 - 4 * _TABLE_SPELLINGS:
             raise InputError(
                 "The documents hold billions of distinct words. Drop the ids or hashes among them "
                 "first."
             )
-    return Numbered(writer.finish(), text.view(), tables)
+    return Numbered(writer.finish(), text.view(), bounds)
 
 
 class _SharedTable:
@@ -66,24 +90,30 @@ class _SharedTable:
         self._owner, self._lock = threading.get_ident(), threading.Lock()
         self._own: dict[int, tuple[SpellingTable, GrowingArray]] = {}
 
-    def until_full(self, first: Batch, rest: Iterator[Batch]) -> Iterator[Batch]:
+    @property
+    def n_numbers(self) -> int:
+        """Of this table and all the earlier ones."""
+        return self._first_number + self.table.size
+
+    def until_full(self, first: TextBatch, rest: Iterator[TextBatch]) -> Iterator[TextBatch]:
         yield first
         while self.table.size <= _TABLE_SPELLINGS and (batch := next(rest, None)):
             yield batch
 
-    def number(self, batch: Batch) -> tuple[Corpus, bool]:
+    def number(self, batch: TextBatch) -> tuple[Corpus, bool]:
         data, bounds, offsets = find_tokens(*batch.arrays(), *self._characters)
         thread = threading.get_ident()
         if thread == self._owner:  # which happens only without threads
             numbers = self.table.add(data, bounds)
             if self._first_number:
                 numbers += self._first_number
-            return Corpus(numbers, offsets), batch.ends_document
+            return Corpus(numbers, offsets, self.n_numbers), batch.ends_document
         table, shared = self._own.setdefault(thread, (SpellingTable(), GrowingArray(np.int32)))
         numbers = table.add(data, bounds)
         with self._lock:
             shared.append(self.table.add_from(table, shared.size) + self._first_number)
-        return Corpus(numbers, offsets).renumbered(shared.view()), batch.ends_document
+        corpus = Corpus(numbers, offsets, table.size)
+        return corpus.renumber_in_place(shared.view(), self.n_numbers), batch.ends_document
 
 
 @kernel
@@ -110,8 +140,10 @@ def number_batch(
             start, stop = bounds[token], bounds[token + 1]
             for position in range(stop - start):
                 data[n_bytes + position] = data[start + position]
-            places[n_others], bounds[n_others] = token, n_bytes
-            n_others, n_bytes = n_others + 1, n_bytes + stop - start
+            places[n_others] = token
+            bounds[n_others] = n_bytes
+            n_others += 1
+            n_bytes += stop - start
     bounds[n_others] = n_bytes
     slots, entries = grown(entries, zero, n_others)
     text = np.empty(n_bytes + n_others + PADDING, np.uint8)

@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-Part = TypeVar("Part")
+Partition = TypeVar("Partition")
 Result = TypeVar("Result")
 
 _FAN_IN = 4
@@ -39,7 +39,7 @@ class _Parcel:
         return self._value
 
 
-class Partitions(Generic[Part]):
+class Partitions(Generic[Partition]):
     """Lazy values in a fixed order. Tasks must leave their inputs alone: they may be run again."""
 
     def __init__(self, tasks: list[Any]) -> None:
@@ -49,25 +49,25 @@ class Partitions(Generic[Part]):
     def of(cls, X: Any) -> "Partitions[Any]":
         return cls(list(X.to_delayed()))
 
-    def map(self, function: Callable[[Part], Result]) -> "Partitions[Result]":
+    def map(self, function: Callable[[Partition], Result]) -> "Partitions[Result]":
         on_workers = shared(function)
-        return Partitions([task(_apply, on_workers, part) for part in self.tasks])
+        return Partitions([task(_apply, on_workers, partition) for partition in self.tasks])
 
-    def persist(self) -> "Partitions[Part]":
+    def persist(self) -> "Partitions[Partition]":
         from dask import persist
 
         return Partitions(list(persist(*self.tasks)))
 
-    def reduce(self, merge: Callable[[list[Part]], Part]) -> Part:
+    def reduce(self, merge: Callable[[list[Partition]], Partition]) -> Partition:
         """In a fixed tree, so that the result does not depend on the workers."""
         tasks = self.tasks
         while len(tasks) > 1:
             tasks = [task(merge, tasks[i : i + _FAN_IN]) for i in range(0, len(tasks), _FAN_IN)]
         return tasks[0].compute()
 
-    def __iter__(self) -> Iterator[Part]:
+    def __iter__(self) -> Iterator[Partition]:
         """Bring the values here, one at a time."""
-        return (part.compute() for part in self.tasks)
+        return (partition.compute() for partition in self.tasks)
 
     def to_rows(self, no_rows: Any) -> Any:
         """A lazy array of these blocks of rows, or a bag if the sample `no_rows` is a list."""
@@ -77,9 +77,9 @@ class Partitions(Generic[Part]):
             return bag.from_delayed(self.tasks)
         shape = (np.nan, no_rows.shape[1])
         return array.concatenate(
-            [array.from_delayed(part, shape, meta=no_rows) for part in self.tasks]
+            [array.from_delayed(partition, shape, meta=no_rows) for partition in self.tasks]
         )
 
 
-def _apply(function: Callable[[Part], Result], part: Part) -> Result:
-    return function(part)
+def _apply(function: Callable[[Partition], Result], partition: Partition) -> Result:
+    return function(partition)

@@ -9,14 +9,16 @@ from functools import cache
 
 import numpy as np
 
-from skemb._native.bits import put_four_bytes
+from skemb._native.bits import put_four_bytes, zero_unless
 from skemb._native.jit import inlined, kernel
 
 SEPARATOR, WORD, MARK, JOINER, HAN = range(5)
 # A text's *layout* is its length. For a list of tokens, the bits above hold 1 + the code point
 # that stands between them.
 LENGTH_BITS = 40
+_LENGTH_MASK = (1 << LENGTH_BITS) - 1
 _RAW_TEXT = -1
+_SIZE_SHIFT = 32
 PADDING = 32  # bytes after the last token, because they are read and written in whole words
 
 _HAN_RANGES = [
@@ -63,14 +65,19 @@ def encodings(lowercase: bool) -> np.ndarray:
 
 @inlined
 def _encoding(point: int) -> int:
-    """A code point's UTF-8 bytes, with their number above them. NUL is written as 0xFF."""
+    """A code point's UTF-8 bytes, first byte lowest, with their number above them.
+
+    NUL is written as 0xFF.
+    """
     if point < 0x80:
-        return 1 << 32 | (point or 0xFF)
+        return (1 << _SIZE_SHIFT) | (point or 0xFF)
     size = 2 + (point >= 0x800) + (point >= 0x10000)
-    encoded = 0
+    later_bytes = 0
     for _ in range(size - 1):
-        encoded, point = (encoded | 0x80 | point & 0x3F) << 8, point >> 6
-    return size << 32 | encoded | 0xF00 >> size & 0xFF | point
+        later_bytes = (later_bytes | 0x80 | (point & 0x3F)) << 8
+        point >>= 6
+    size_mark = (0xF00 >> size) & 0xFF  # 0xC0, 0xE0 or 0xF0
+    return (size << _SIZE_SHIFT) | later_bytes | size_mark | point
 
 
 @kernel
@@ -87,8 +94,9 @@ def find_tokens(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Split documents that are each followed by a NUL.
 
-    Returns the tokens' bytes end to end, the bounds between them, and the number of tokens up
-    to each document.
+    `layouts` has an item for each document, `classes` for each code point, and `table` for each
+    of the first plane. Returns the tokens' bytes end to end, the n_tokens + 1 bounds between
+    them, and the number of tokens up to each document.
     """
     points = np.frombuffer(utf32, np.uint32)[1:]  # after the byte order mark
     data = np.empty(4 * len(points) + PADDING, np.uint8)
@@ -96,8 +104,9 @@ def find_tokens(
     offsets = np.empty(len(layouts) + 1, np.int64)
     offsets[0] = bounds[0] = n_tokens = size = position = 0
     for document, layout in enumerate(layouts):
-        separator, stop = (layout >> LENGTH_BITS) - 1, position + (layout & (1 << LENGTH_BITS) - 1)
-        inside, after_han = 0, False
+        separator = (layout >> LENGTH_BITS) - 1
+        stop = position + (layout & _LENGTH_MASK)
+        inside, after_han = 0, False  # `inside` is 1 after a character that belongs to a token
         while position < stop:
             point = points[np.uint64(position)]
             kind = classes[point] if separator == _RAW_TEXT else point != separator
@@ -107,13 +116,15 @@ def find_tokens(
                 if kind != SEPARATOR:
                     continue
             if inside and (kind == HAN or (after_han and kind != MARK)):
-                n_tokens, inside = n_tokens + 1, 0
+                n_tokens += 1
                 bounds[n_tokens] = size
+                inside = 0
             after_han = kind == HAN or (after_han and kind == MARK)
-            kind = inside if kind == MARK else int(kind != SEPARATOR)
+            belongs = inside if kind == MARK else int(kind != SEPARATOR)
             encoding = table[point] if point < _N_TABULATED else _encoding(point)
-            size, n_tokens = _emit(encoding, kind, inside, data, size, bounds, n_tokens)
-            inside, position = kind, position + 1
+            size, n_tokens = _emit(encoding, belongs, inside, data, size, bounds, n_tokens)
+            inside = belongs
+            position += 1
             if after_han:
                 continue
             while position < stop:  # most characters need none of the above
@@ -122,9 +133,11 @@ def find_tokens(
                 if kind > WORD or point >= _N_TABULATED:
                     break
                 size, n_tokens = _emit(table[point], kind, inside, data, size, bounds, n_tokens)
-                inside, position = kind, position + 1
+                inside = kind
+                position += 1
         bounds[n_tokens + 1] = size
-        offsets[document + 1] = n_tokens = n_tokens + inside
+        n_tokens += inside
+        offsets[document + 1] = n_tokens
         position += 1
     return data[: size + PADDING], bounds[: n_tokens + 1], offsets
 
@@ -132,17 +145,23 @@ def find_tokens(
 @inlined
 def _emit(
     encoding: int,
-    kind: int,
+    belongs: int,
     inside: int,
     data: np.ndarray,
     size: int,
     bounds: np.ndarray,
     n_tokens: int,
 ) -> tuple[int, int]:
-    """Each character is written and each place noted as a bound, but not each is kept."""
+    """Write a character that `belongs` to a token (1) or not (0). Returns the new size and count.
+
+    Its bytes and a bound are written in any case. They stay only if the size or the count moves
+    past them, so no branch depends on where words end.
+    """
     put_four_bytes(data, size, encoding)
     bounds[np.uint64(n_tokens + 1)] = size
-    return size + (encoding >> 32 & -kind), n_tokens + (inside & ~kind)
+    n_bytes_kept = zero_unless(belongs, encoding >> _SIZE_SHIFT)
+    ends_token = inside & ~belongs
+    return size + n_bytes_kept, n_tokens + ends_token
 
 
 @inlined

@@ -3,6 +3,7 @@
 import numpy as np
 
 from skemb._native.jit import kernel
+from skemb._native.sizes import require_size
 
 _CELLS_PER_WORD = 4
 _MAX_CELLS = 1 << 27  # in each of the two rows
@@ -15,6 +16,7 @@ class CountSketch:
         self._cells = np.zeros((2, min(_CELLS_PER_WORD * n_words, _MAX_CELLS)), np.uint8)
 
     def add(self, words: list[str], counts: np.ndarray) -> None:
+        require_size("the counts", len(counts), len(words))
         for row, places in zip(self._cells, self._places(words), strict=True):
             _add_up_to(row, places, counts, self.LIMIT)
 

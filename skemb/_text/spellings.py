@@ -14,13 +14,8 @@ from skemb._text.scanner import PADDING
 _KEY_BYTES = 23  # a longer spelling is keyed by a hash, and then compared in full
 _LONG = np.uint64(0xFF << 56)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
-_MASKS = np.array(
-    [
-        [(1 << 8 * min(max(n - 8 * word, 0), 8)) - 1 for word in range(4)]
-        for n in range(_KEY_BYTES + 1)
-    ],
-    np.uint64,
-)
+# Row n keeps the first n bytes of four 64-bit words.
+_MASKS = (np.tri(_KEY_BYTES + 1, 32, -1, np.uint8) * np.uint8(0xFF)).view(np.uint64)
 _START = 3  # the column after an entry's key
 _GROUP = 64  # tokens whose slots and entries are fetched together
 
@@ -45,7 +40,10 @@ class SpellingTable:
         return numbers
 
     def add_words(self, words: Sequence[str]) -> np.ndarray:
-        return self.add(*_as_tokens(utf8.pack(words) + b"\0"), gap=1)
+        return self.add_packed(utf8.pack(words))
+
+    def add_packed(self, words: bytes) -> np.ndarray:
+        return self.add(*_as_tokens(words + b"\0"), gap=1)
 
     def find(self, text: bytes) -> np.ndarray:
         """The number of each spelling, or -1. Each is followed by a NUL."""
@@ -74,6 +72,7 @@ def _as_tokens(text: bytes) -> tuple[np.ndarray, np.ndarray]:
 
 @inlined
 def _key(data: np.ndarray, start: int, length: int) -> tuple[np.uint64, np.uint64, np.uint64]:
+    """A spelling's bytes as three integers. For a long one, the third is a hash of the rest."""
     masks = np.uint64(min(length, _KEY_BYTES))
     first = eight_bytes(data, start) & _MASKS[masks, 0]
     second = eight_bytes(data, start + 8) & _MASKS[masks, 1]
@@ -129,7 +128,12 @@ def number_tokens(
     n_bytes: int,
     may_add: bool,
 ) -> tuple[np.ndarray, int, int]:
-    """Each token's number, or -1 if it is new and may not be added; the new size and bytes."""
+    """Each token's number, or -1 if it is new and may not be added; the new size and bytes.
+
+    `slots` (1, a power of two) is probed linearly, and holds rows of `entries` (capacity, 4): a
+    spelling's key, and its start in `text`. Tokens go in groups, so that their cache misses
+    overlap: first the slots are fetched, then the entries, and only then are they compared.
+    """
     numbers, keys = np.empty(len(bounds) - 1, np.int32), np.empty((_GROUP, 4), np.uint64)
     mask = np.uint64(slots.shape[1] - 1)
     for first in range(0, len(numbers), _GROUP):
@@ -148,22 +152,26 @@ def number_tokens(
                 number = np.int64(slots[0, slot])
                 if number < 0:
                     break
-                differs = (entries[number, 0] ^ keys[i, 0]) | (entries[number, 1] ^ keys[i, 1])
-                if not differs | (entries[number, 2] ^ keys[i, 2]) and (
+                different_bits = entries[number, 0] ^ keys[i, 0]
+                different_bits |= entries[number, 1] ^ keys[i, 1]
+                different_bits |= entries[number, 2] ^ keys[i, 2]
+                if not different_bits and (
                     stop - start <= _KEY_BYTES
                     or _is_at(text, entries[number, _START], data, start, stop)
                 ):
                     break
                 slot = (slot + np.uint64(1)) & mask
             if number < 0 and may_add:
-                slots[0, slot], number = size, np.int64(size)
+                number = np.int64(size)
+                slots[0, slot] = number
                 for column in range(3):
                     entries[size, column] = keys[i, column]
                 entries[size, _START] = n_bytes
                 for position in range(stop - start):
                     text[n_bytes + position] = data[start + position]
                 text[n_bytes + stop - start] = 0
-                size, n_bytes = size + 1, n_bytes + stop - start + 1
+                size += 1
+                n_bytes += stop - start + 1
             numbers[np.uint64(first + i)] = number
     return numbers, size, n_bytes
 

@@ -4,22 +4,22 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from skemb._text.corpus import Corpus
 from skemb._text.partitions import Partitions, Result
 from skemb._text.tokenizer import Tokenizer
-from skemb._text.vocabulary import Vocabulary, require_tokens
+from skemb._text.vocabulary import Vocabulary, ids_of, positions, require_tokens
+
+Encoded = tuple[list[str], Corpus]  # a partition, in words that it has numbered itself
 
 
 class SpreadCorpus(NamedTuple):
-    """Offers what the models that can use it need of a `Corpus`."""
-
     partitions: Partitions[Corpus]
     n_documents: int
+    n_words: int
 
-    def parts(self) -> Iterator[Corpus]:
-        return (part for corpus in self.partitions for part in corpus.parts())
+    def blocks(self) -> Iterator[Corpus]:
+        """Brings them to the client, one partition at a time."""
+        return (block for corpus in self.partitions for block in corpus.blocks())
 
     def reduce(
         self, function: Callable[[Corpus], Result], merge: Callable[[list[Result]], Result]
@@ -27,47 +27,43 @@ class SpreadCorpus(NamedTuple):
         return self.partitions.map(function).reduce(merge)
 
 
-class _Unnumbered(NamedTuple):
-    """Until the vocabulary is chosen, each partition numbers its own words."""
+AnyCorpus = Corpus | SpreadCorpus
 
-    partitions: Partitions[tuple[list[str], Corpus]]
-    words: list[str]
+
+class SpreadWords(NamedTuple):
+    """A Dask collection whose words are counted, but not yet chosen."""
+
+    partitions: Partitions[Encoded]
+    counted: Vocabulary
     n_documents: int
 
-    def renumbered(self, new_ids: np.ndarray) -> SpreadCorpus:
-        kept = np.flatnonzero(new_ids >= 0).tolist()
-        vocabulary = dict(
-            zip(map(self.words.__getitem__, kept), new_ids[kept].tolist(), strict=True)
-        )
+    @classmethod
+    def read(cls, X: Any, tokenizer: Tokenizer, n_jobs: int | None) -> "SpreadWords":
+        documents = Partitions.of(X)
+        encoded = documents.map(lambda own: tokenizer.encode_all(own, n_jobs)).persist()
+        totals, n_documents = encoded.map(_count).reduce(_add)
+        require_tokens(n_documents, totals.total())
+        return cls(encoded, Vocabulary.of(totals), n_documents)
 
-        def renumber(part: tuple[list[str], Corpus]) -> Corpus:
-            words, (ids, offsets) = part
-            return Corpus(ids.copy(), offsets.copy()).renumbered(
-                Tokenizer().look_up(words, vocabulary)
-            )
+    def keeping(self, words: list[str]) -> SpreadCorpus:
+        """The corpus in these words."""
+        new_ids = positions(words)
 
-        return SpreadCorpus(self.partitions.map(renumber).persist(), self.n_documents)
+        def renumber(encoded: Encoded) -> Corpus:
+            own_words, (ids, offsets, n_words) = encoded
+            corpus = Corpus(ids.copy(), offsets.copy(), n_words)
+            return corpus.renumber_in_place(ids_of(own_words, new_ids), len(new_ids))
 
-
-def count_spread_words(X: Any, tokenizer: Tokenizer, n_jobs: int | None) -> tuple[Vocabulary, Any]:
-    """`count_words` for a Dask collection. Renumbering the corpus makes it a `SpreadCorpus`."""
-    encoded = (
-        Partitions.of(X).map(lambda documents: tokenizer.encode_all(documents, n_jobs)).persist()
-    )
-    totals, n_documents = encoded.map(_count).reduce(_add)
-    require_tokens(n_documents, totals.total())
-    vocabulary = Vocabulary(list(totals), np.fromiter(totals.values(), np.int64), totals.total())
-    return vocabulary, _Unnumbered(encoded, vocabulary.words, n_documents)
+        return SpreadCorpus(self.partitions.map(renumber).persist(), self.n_documents, len(words))
 
 
-def _count(part: tuple[list[str], Corpus]) -> tuple[Counter[str], int]:
-    words, corpus = part
-    counts = corpus.word_counts(len(words)).tolist()
-    return Counter(dict(zip(words, counts, strict=True))), corpus.n_documents
+def _count(encoded: Encoded) -> tuple[Counter[str], int]:
+    words, corpus = encoded
+    return Counter(dict(zip(words, corpus.word_counts().tolist(), strict=True))), corpus.n_documents
 
 
-def _add(parts: list[tuple[Counter[str], int]]) -> tuple[Counter[str], int]:
+def _add(counted: list[tuple[Counter[str], int]]) -> tuple[Counter[str], int]:
     totals = Counter[str]()
-    for counts, _ in parts:
+    for counts, _ in counted:
         totals.update(counts)
-    return totals, sum(n_documents for _, n_documents in parts)
+    return totals, sum(n_documents for _, n_documents in counted)

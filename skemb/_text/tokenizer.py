@@ -6,36 +6,54 @@ once, which is far less work than normalising every document.
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import pairwise, repeat
-from typing import NamedTuple
+from itertools import repeat
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from skemb._native.growing import GrowingArray
-from skemb._native.rows import count_values
-from skemb._parameters import InputError, Split
-from skemb._text.batches import SURE_SEPARATOR, WHITESPACE, Batch, batches
+from skemb._parameters import Options, Split, StopWords
+from skemb._text.batches import SURE_SEPARATOR, WHITESPACE, TextBatch, batches
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Document, Documents
 from skemb._text.numbering import Numbered, number_spellings
 from skemb._text.scanner import character_classes, encodings
 from skemb._text.sketch import CountSketch
+from skemb.exceptions import InputError
 
 # Only these marks are accents. Others, such as the voicing mark of が, make a different letter.
 _ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\ufe20-\ufe2f]")
+_STOP_LISTS = Options("stop_words", {"english": ENGLISH_STOP_WORDS})
 RARE = ""  # stands for the words that `encode_all` has given up on; no token is empty
 
 
+class TextParameters(Protocol):
+    """Of an estimator that tokenises."""
+
+    tokenizer: Split | None
+    lowercase: Any
+    strip_accents: bool
+    stop_words: StopWords
+    n_jobs: int | None
+
+
 class Tokenizer(NamedTuple):
-    """The text options of an estimator."""
+    """The text options of a fit."""
 
     split: Split | None = None
-    lowercase: bool | str = True  # "auto" keeps the case, and `look_up` falls back on lower case
+    lowercase: bool | str = True  # "auto" keeps the case, and falls back on lower case
     strip_accents: bool = False
-    stop_words: str | Collection[str] | None = None
+    stop_words: str | tuple[str, ...] | None = None
     keep_punctuation: bool = False  # split at white space alone
+
+    @classmethod
+    def of(cls, parameters: TextParameters) -> "Tokenizer":
+        given = parameters.stop_words
+        stop_words = given if isinstance(given, str | None) else tuple(sorted(given))
+        return cls(parameters.tokenizer, parameters.lowercase, parameters.strip_accents, stop_words)
 
     @property
     def lowers(self) -> bool:
@@ -55,16 +73,22 @@ class Tokenizer(NamedTuple):
         normalized = self.normalize_text(joined)
         if normalized == joined:
             return words
-        parts = normalized.split("\0")
-        return parts if len(parts) == len(words) else [*map(self.normalize_text, words)]
+        forms = normalized.split("\0")
+        return forms if len(forms) == len(words) else [*map(self.normalize_text, words)]
 
-    def look_up(
-        self, words: list[str], vocabulary: Mapping[str, int], unknown: int = -1
-    ) -> np.ndarray:
-        """The id of each normalised word."""
-        fallbacks: Iterable[int] = repeat(unknown)
+    def fallback(self, normal: str) -> str:
+        """The form under which a word is looked up next, and is compared with `dropped`."""
+        return normal.lower() if self.lowercase == "auto" else normal
+
+    def dropped(self) -> frozenset[str]:
+        """The stop words in their normal form, and the "" that a token of accents alone becomes."""
+        return _dropped(self.stop_words or (), bool(self.lowercase), self.strip_accents)
+
+    def look_up(self, words: list[str], vocabulary: Mapping[str, int]) -> np.ndarray:
+        """The id of each normalised word, or -1."""
+        fallbacks: Iterable[int] = repeat(-1)
         if self.lowercase == "auto":
-            fallbacks = map(vocabulary.get, map(str.lower, words), fallbacks)
+            fallbacks = map(vocabulary.get, map(self.fallback, words), fallbacks)
         return np.fromiter(map(vocabulary.get, words, fallbacks), np.int32, len(words))
 
     def encode_all(
@@ -76,12 +100,12 @@ class Tokenizer(NamedTuple):
         that memory does not follow their number.
         """
         numbered = number_spellings(self.batches(X), *self.characters(), n_jobs)
-        if len(numbered.tables) == 2 and self.stop_words is None:
-            spellings = numbered.spellings(1)
+        if numbered.n_tables == 1 and not self.stop_words:
+            spellings = numbered.spellings(0)
             if self.normalize(spellings) is spellings:  # and so they are still distinct
                 return spellings, numbered.corpus
         index: dict[str, int] = {}
-        sketch = self._sketch(numbered) if len(numbered.tables) > 2 and min_count > 1 else None
+        sketch = self._sketch(numbered) if numbered.n_tables > 1 and min_count > 1 else None
 
         def ids_of(words: list[str]) -> np.ndarray:
             if sketch is not None:
@@ -92,9 +116,9 @@ class Tokenizer(NamedTuple):
             return np.array([index.setdefault(word, len(index)) for word in words], np.int32)
 
         new_ids = GrowingArray(np.int32)
-        for table in range(1, len(numbered.tables)):
+        for table in range(numbered.n_tables):
             new_ids.append(self._identify(numbered.spellings(table), ids_of))
-        return list(index), numbered.corpus.renumbered(new_ids.view())
+        return list(index), numbered.corpus.renumber_in_place(new_ids.view(), len(index))
 
     def apply_split(self, document: Document, row: int) -> Document:
         """Run the user's tokenizer, if there is one and the document needs it."""
@@ -108,7 +132,7 @@ class Tokenizer(NamedTuple):
             )
         return list(tokens)
 
-    def batches(self, X: Documents) -> Iterator[Batch]:
+    def batches(self, X: Documents) -> Iterator[TextBatch]:
         split = None if self.split is None else self.apply_split
         return batches(X, split, WHITESPACE if self.keep_punctuation else SURE_SEPARATOR)
 
@@ -120,38 +144,25 @@ class Tokenizer(NamedTuple):
         self, spellings: list[str], ids_of: Callable[[list[str]], np.ndarray]
     ) -> np.ndarray:
         """The id of each spelling's normal form, or -1 if that is a stop word or empty."""
-        words, stop_set = self.normalize(spellings), self.stop_set()
-        if not (stop_set or self.strip_accents):  # a token of accents alone becomes empty
+        words = self.normalize(spellings)
+        if not (self.stop_words or self.strip_accents):
             return ids_of(words)
-        forms = map(str.lower, words) if self.lowercase == "auto" else words
-        kept = [i for i, form in enumerate(forms) if form and form not in stop_set]
+        dropped = self.dropped()
+        kept = [i for i, form in enumerate(map(self.fallback, words)) if form not in dropped]
         ids = np.full(len(words), -1, np.int32)
         ids[kept] = ids_of([words[i] for i in kept])
         return ids
 
     def _sketch(self, numbered: Numbered) -> CountSketch:
-        sketch = CountSketch(numbered.tables[-1][0])
-        for table, (before, after) in enumerate(pairwise(numbered.tables), 1):
-            spellings, first = numbered.spellings(table), before[0]
-            counts = np.zeros(len(spellings), np.int64)
-            ids = numbered.corpus.ids[before[2] : after[2]]
-            for start in range(0, len(ids), 1 << 20):
-                count_values(ids[start : start + (1 << 20)] - first, counts)
-            sketch.add(self.normalize(spellings), counts)
+        sketch = CountSketch(numbered.corpus.n_words)
+        for table in range(numbered.n_tables):
+            sketch.add(self.normalize(numbered.spellings(table)), numbered.counts(table))
         return sketch
-
-    def stop_set(self) -> frozenset[str]:
-        if self.stop_words is None:
-            return frozenset()
-        words = self.stop_words if isinstance(self.stop_words, str) else tuple(self.stop_words)
-        return _normalized_stop_words(words, bool(self.lowercase), self.strip_accents)
 
 
 @lru_cache(maxsize=32)
-def _normalized_stop_words(
-    words: str | tuple[str, ...], lowercase: bool, strip_accents: bool
+def _dropped(
+    stop_words: str | tuple[str, ...], lowercase: bool, strip_accents: bool
 ) -> frozenset[str]:
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
-    listed = ENGLISH_STOP_WORDS if words == "english" else words
-    return frozenset(Tokenizer(None, lowercase, strip_accents).normalize(listed))
+    listed = _STOP_LISTS[stop_words] if isinstance(stop_words, str) else stop_words
+    return frozenset(["", *Tokenizer(None, lowercase, strip_accents).normalize(listed)])

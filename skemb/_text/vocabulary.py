@@ -1,20 +1,29 @@
 """Choose the words that a model keeps, and put them in a reproducible order."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from skemb._parameters import InputError
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
 from skemb._text.tokenizer import RARE, Tokenizer
+from skemb.exceptions import InputError
 
 
 class Vocabulary(NamedTuple):
     words: list[str]
     counts: np.ndarray
     n_tokens: int  # in the whole text, with the words that were not kept
+
+    @classmethod
+    def of(cls, counts: Counter[str]) -> "Vocabulary":
+        return cls(list(counts), np.fromiter(counts.values(), np.int64), counts.total())
+
+    def subset(self, ids: np.ndarray) -> "Vocabulary":
+        return Vocabulary([self.words[i] for i in ids.tolist()], self.counts[ids], self.n_tokens)
 
 
 def count_words(
@@ -26,7 +35,7 @@ def count_words(
     """
     words, corpus = tokenizer.encode_all(X, n_jobs, 2 if min_count == "auto" else int(min_count))
     require_tokens(corpus.n_documents, len(corpus.ids))
-    counts = corpus.word_counts(len(words))
+    counts = corpus.word_counts()
     if min_count != 1 and RARE in words:
         counts[words.index(RARE)] = 0
     return Vocabulary(words, counts, len(corpus.ids)), corpus
@@ -65,6 +74,10 @@ def positions(words: Sequence[str]) -> dict[str, int]:
     return dict(zip(words, range(len(words)), strict=True))
 
 
+def ids_of(words: Sequence[str], ids: Mapping[str, int], unknown: int = -1) -> np.ndarray:
+    return np.fromiter(map(ids.get, words, repeat(unknown)), np.int32, len(words))
+
+
 def first_positions(words: Sequence[str]) -> dict[str, int]:
     """Where each word first stands."""
     return dict(zip(reversed(words), reversed(range(len(words))), strict=True))
@@ -90,9 +103,9 @@ def commonest_words(
 ) -> np.ndarray:
     """The ids of the words that are common enough: by default by falling count, then spelling."""
     words, counts, _ = vocabulary
-    frequent = np.flatnonzero(
-        counts >= min_count if is_required is None else is_required | (counts >= min_count)
-    )
+    if is_required is None:
+        is_required = np.zeros(len(words), bool)
+    frequent = np.flatnonzero(is_required | (counts >= min_count))
     if not len(frequent):
         raise InputError(
             f"min_count={min_count} leaves no word: the commonest of the {len(words):,} words "
@@ -101,19 +114,17 @@ def commonest_words(
     kept = frequent[alphabetical_order([words[i] for i in frequent.tolist()])]
     commonest = np.argsort(-counts[kept], kind="stable")
     if max_features is not None:
-        required = (
-            np.zeros(len(kept), bool) if is_required is None else is_required[kept[commonest]]
-        )
-        commonest = commonest[required | (np.cumsum(~required) <= max_features - required.sum())]
+        required = is_required[kept[commonest]]
+        has_room = np.cumsum(~required) <= max_features - required.sum()
+        commonest = commonest[required | has_room]
     return kept[np.sort(commonest) if alphabetical else commonest]
 
 
 def keep_words(
     vocabulary: Vocabulary, corpus: Corpus, kept: np.ndarray
 ) -> tuple[Vocabulary, Corpus]:
-    """Only the words with these ids, in this order. The corpus is renumbered in place."""
-    words, counts, n_tokens = vocabulary
-    new_ids = np.full(len(words), -1, np.int32)
+    """Only the words with these ids, in this order. Spoils `corpus`."""
+    new_ids = np.full(len(vocabulary.words), -1, np.int32)
     new_ids[kept] = np.arange(len(kept))
-    chosen = Vocabulary([words[i] for i in kept.tolist()], counts[kept], n_tokens)
-    return chosen, corpus.renumbered(new_ids)
+    # The vocabulary may go on with words of earlier batches, which this corpus lacks.
+    return vocabulary.subset(kept), corpus.renumber_in_place(new_ids[: corpus.n_words], len(kept))

@@ -10,8 +10,9 @@ import numpy as np
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from skemb._parameters import InputError
-from skemb.contextual._base import length_batches, usable_device
+from skemb._native.sizes import ceil_div
+from skemb.contextual._torch import length_batches, usable_device
+from skemb.exceptions import InputError
 
 # Pieces, and padding among them. On a CPU more would leave the cache, or cost more than a call.
 _CPU_BATCH = 2048, 96
@@ -81,11 +82,13 @@ class Encoder:
             start, size = 0, len(encoding)
             words = encoding.word_ids if size > room else []
             while size - start > room:
-                even = start + -(-(size - start) // -(-(size - start) // room))
+                n_windows = ceil_div(size - start, room)
+                even = start + ceil_div(size - start, n_windows)
                 stop = next((i for i in range(even, start, -1) if words[i] != words[i - 1]), even)
                 found.append(Window(document, start, stop))
                 start = stop
-            found += [Window(document, start, size)] * (size > 0)
+            if size:
+                found.append(Window(document, start, size))
         return found
 
     def states(

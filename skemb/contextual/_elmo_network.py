@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from skemb._native.sizes import ceil_div
 from skemb.contextual._elmo_weights import N_LSTM_LAYERS, Options, Weights, cell_name
 
 SENTENCE_START, SENTENCE_END, _WORD_START, _WORD_END, _PADDING = range(256, 261)
@@ -39,7 +40,7 @@ class Network:
         weights, filters = self.weights, self.cnn["filters"]
         lengths = (characters != _PADDING).sum(axis=1)
         order, blocks = np.argsort(lengths, kind="stable"), []
-        for rows in np.array_split(order, -(-len(order) // _WORDS_AT_ONCE)):
+        for rows in np.array_split(order, ceil_div(len(order), _WORDS_AT_ONCE)):
             # One window of nothing but padding gives the same maximum as all of them.
             ids = characters[rows, : lengths[rows[-1]] + max(length for length, _ in filters)]
             embedded = functional.embedding(self.tensor(ids), weights["char_embed"])

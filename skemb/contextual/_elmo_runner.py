@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from skemb._native.sizes import ceil_div
 from skemb._text.corpus import Corpus
-from skemb.contextual._base import length_batches
 from skemb.contextual._elmo_network import Network
+from skemb.contextual._torch import length_batches
 from skemb.trained._epochs import EpochLoop, Progress
 
 _BATCH_TOKENS = 8192
@@ -24,28 +25,27 @@ class Sentences(NamedTuple):
     """Documents cut into nearly equal pieces, each to be read from a fresh state."""
 
     corpus: Corpus
-    n_words: int
     documents: np.ndarray
     starts: np.ndarray
     lengths: np.ndarray
 
     @classmethod
-    def of(cls, corpus: Corpus, n_words: int, longest: int) -> "Sentences":
-        n_pieces = -(-corpus.lengths // longest)
+    def of(cls, corpus: Corpus, longest: int) -> "Sentences":
+        n_pieces = ceil_div(corpus.lengths, longest)
         documents = np.repeat(np.arange(corpus.n_documents), n_pieces)
         piece = np.arange(len(documents)) - (np.cumsum(n_pieces) - n_pieces)[documents]
         starts, stops = (
             corpus.offsets[documents] + corpus.lengths[documents] * i // n_pieces[documents]
             for i in (piece, piece + 1)
         )
-        return cls(corpus, n_words, documents, starts, stops - starts)
+        return cls(corpus, documents, starts, stops - starts)
 
     def framed(self, batch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The sentences' ids end to end, each between a start and an end, and their lengths."""
         spans = zip(self.starts[batch].tolist(), self.lengths[batch].tolist(), strict=True)
-        ids: list[Any] = []
+        ids, n_words = list[Any](), self.corpus.n_words
         for start, length in spans:
-            ids += [self.n_words], self.corpus.ids[start : start + length], [self.n_words + 1]
+            ids += [n_words], self.corpus.ids[start : start + length], [n_words + 1]
         return np.concatenate(ids), self.lengths[batch] + 2
 
 
@@ -84,7 +84,10 @@ def _predictions(
     ids, lengths = sentences.framed(batch)
     distinct, places = np.unique(ids, return_inverse=True)
     tokens = functional.embedding(network.tensor(places), network.embed_words(characters[distinct]))
-    top, words = network.contextualize(tokens, lengths)[-1], np.flatnonzero(ids < sentences.n_words)
+    top, words = (
+        network.contextualize(tokens, lengths)[-1],
+        np.flatnonzero(ids < sentences.corpus.n_words),
+    )
     states = functional.embedding(
         network.tensor(np.concatenate([words - 1, len(ids) + words + 1])), top.flatten(0, 1)
     )
@@ -116,9 +119,9 @@ def train(
     random: np.random.Generator,
 ) -> list[float]:
     """Predict the next and the previous word, by Adam with a sampled softmax."""
-    sentences, characters = Sentences.of(corpus, len(words), _TRAINING_LENGTH), network.spell(words)
+    sentences, characters = Sentences.of(corpus, _TRAINING_LENGTH), network.spell(words)
     n_classes = len(network.weights["softmax/b"])
-    counts = np.bincount(classes, corpus.word_counts(len(words)), n_classes) + 0.1
+    counts = np.bincount(classes, corpus.word_counts(), n_classes) + 0.1
     network.weights["softmax/b"] += torch.tensor(
         np.log(counts / counts.sum()), device=network.device
     )

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from skemb._parameters import InputError
+from skemb._native.sizes import ceil_div
+from skemb.exceptions import InputError
 
 Options = dict[str, Any]
 Weights = dict[str, np.ndarray]
@@ -23,8 +24,8 @@ def cell_name(direction: int, layer: int) -> str:
 def laptop_options(n_components: int) -> Options:
     quarter = max(1, n_components // 4)
     filters = [
-        [1, -(-quarter // 2)],
-        [2, -(-quarter // 2)],
+        [1, ceil_div(quarter, 2)],
+        [2, ceil_div(quarter, 2)],
         [3, quarter],
         [4, quarter],
         [5, quarter],

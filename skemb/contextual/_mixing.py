@@ -8,7 +8,7 @@ import torch
 from sklearn.utils.multiclass import type_of_target
 from torch.nn import functional
 
-from skemb._parameters import InputError
+from skemb.exceptions import InputError
 
 
 def learn_mix(pooled: np.ndarray, y: Any) -> tuple[np.ndarray, float]:

@@ -1,54 +1,70 @@
 """Embeddings from a bidirectional language model (Peters et al. 2018)."""
 
-import math
 import os
 from collections.abc import Sequence
-from functools import cached_property
-from itertools import pairwise
-from typing import Any, ClassVar, Literal
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from skemb._docs import with_shared_docs
+from skemb._estimator.base import FittedAttribute
+from skemb._estimator.fit import Fit
+from skemb._estimator.transformer import TextTransformer, TrainingRows, numbered_names
 from skemb._parameters import (
     NONE,
     Auto,
-    InputError,
     Rule,
     Seed,
     Split,
     StopWords,
+    generator,
     integer,
     is_integer,
 )
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
+from skemb._text.tokenizer import Tokenizer
 from skemb._text.vocabulary import (
     Vocabulary,
     alphabetical_order,
-    alphabetized,
     commonest_words,
     count_words,
+    ids_of,
     keep_words,
     positions,
-    require_tokens,
     resolve_min_count,
 )
-from skemb.contextual._base import ContextualEmbedder, TokenVectors, require_extra, usable_device
+from skemb.contextual._elmo_model import N_LAYERS, ElmoModel, new_network
 from skemb.contextual._elmo_weights import (
+    Options,
+    Weights,
     laptop_options,
     random_weights,
     read_options,
     read_weights,
 )
-from skemb.trained._epochs import EpochLoop, check_not_diverged
+from skemb.contextual._layer_mix import LAYER_MIX, LayerMix, fit_mix, require_targets
+from skemb.contextual._torch import DEVICE, require_extra
+from skemb.exceptions import InputError
+from skemb.results import TokenVectors
+from skemb.trained._epochs import EpochBudget, EpochLoop, check_not_diverged
 
-_TOKENS_TO_SEE = 1e6
+_TOKEN_BUDGET = EpochBudget(n_to_see=1e6, fewest=1, most=20)
 _PATH = Rule("a path", lambda value: isinstance(value, str | os.PathLike))
 
 
+class _Record(NamedTuple):
+    loss_curve: list[float] | None  # None for published weights
+
+    @property
+    def n_epochs(self) -> int | None:
+        return None if self.loss_curve is None else len(self.loss_curve)
+
+
 @with_shared_docs
-class ELMo(ContextualEmbedder):
+class ELMo(TextTransformer[ElmoModel, _Record]):
     """Give each word a vector that depends on its spelling and on the words around it.
 
     `fit` trains a small language model on the documents, unless `weights` are given. `transform`
@@ -85,12 +101,14 @@ class ELMo(ContextualEmbedder):
     weights_ : dict of str to ndarray
         Named as in the published files.
     options_ : dict
+    n_dimensions_ : int
     vocabulary_, loss_curve_, n_epochs_
         Only after training.
     """
 
     _rules: ClassVar = {
-        **ContextualEmbedder._rules,
+        "layer_mix": LAYER_MIX,
+        "device": DEVICE,
         "weights": NONE | _PATH,
         "options": NONE | _PATH | Rule("a dict", lambda value: isinstance(value, dict)),
         "n_components": Rule(
@@ -99,6 +117,16 @@ class ELMo(ContextualEmbedder):
         ),
         "max_length": integer(1),
     }
+    _fit_types = ElmoModel, _Record
+
+    layer_weights_ = FittedAttribute[np.ndarray]("model.mix.weights")
+    scale_ = FittedAttribute[float]("model.mix.scale")
+    weights_ = FittedAttribute[Weights]("model.weights")
+    options_ = FittedAttribute[Options]("model.options")
+    n_dimensions_ = FittedAttribute[int]("model.n_dimensions")
+    vocabulary_ = FittedAttribute[dict[str, int]]("model.vocabulary", is_optional=True)
+    loss_curve_ = FittedAttribute[list[float]]("record.loss_curve", is_optional=True)
+    n_epochs_ = FittedAttribute[int]("record.n_epochs", is_optional=True)
 
     def __init__(
         self,
@@ -141,97 +169,65 @@ class ELMo(ContextualEmbedder):
 
     def embed_tokens(self, X: Documents) -> list[TokenVectors]:
         """For each document: its words, and their vectors as (3 layers, n_words, n_dimensions)."""
-        self._require_fit()
-        words, corpus = self._read(X)
-        vectors = self._embed(words, corpus, pool=False).transpose(1, 0, 2)
-        spans = pairwise(corpus.offsets.tolist())
-        return [
-            TokenVectors([words[i] for i in corpus.ids[a:b]], vectors[:, a:b]) for a, b in spans
-        ]
+        model = self._fitted.model
+        return model.token_vectors(*model.read(X, self.n_jobs), self.device)
 
     def perplexity(self, X: Documents) -> float:
         """Of each word, given the words before it and given those after it. Lower is better.
 
         The words outside `vocabulary_` count as one word.
         """
-        self._require_fit()
-        from skemb.contextual._elmo_runner import Sentences, perplexity
+        model = self._fitted.model
+        return model.perplexity(*model.read(X, self.n_jobs), self.device)
 
-        if "softmax/W" not in self.weights_:
-            raise InputError(
-                "The published weights hold no softmax, so only a trained model has a perplexity."
-            )
-        words, corpus = self._read(X)
-        require_tokens(corpus.n_documents, len(corpus.ids))
-        return perplexity(
-            self._network,
-            words,
-            self._classes(words),
-            Sentences.of(corpus, len(words), self.max_length),
-        )
-
-    @cached_property
-    def _network(self) -> Any:
-        require_extra("ELMo", "torch")
-        from skemb.contextual._elmo_network import Network
-
-        return Network(self.options_, self.weights_, usable_device(self.device))
-
-    def _prepare(self, X: Documents, must_encode: bool) -> tuple[int, Any]:
+    def _fit(self, X: Documents, y: Any) -> tuple[Fit[ElmoModel, _Record], TrainingRows]:
+        require_targets(self.layer_mix, y)
         require_extra("ELMo", "torch", "h5py")
-        if self.weights is not None and self.options is None:
+        tokenizer, options = Tokenizer.of(self), self._options()
+        counted, corpus = count_words(X, tokenizer, self.n_jobs)
+        counted, corpus = keep_words(counted, corpus, alphabetical_order(counted.words))
+        if self.weights is None:
+            weights, vocabulary, losses = self._train(options, counted, corpus)
+        else:
+            weights, vocabulary, losses = read_weights(self.weights, options), None, None
+
+        even = LayerMix.even(N_LAYERS)
+        model = ElmoModel(tokenizer, options, weights, vocabulary, self.max_length, even)
+        pool = cache(partial(model.pooled, counted.words, corpus, self.device))
+        mix = fit_mix(self.layer_mix, N_LAYERS, pool, y)
+        return Fit(replace(model, mix=mix), _Record(losses)), lambda: mix.apply(pool())
+
+    def _options(self) -> Options:
+        if self.options is not None:
+            return read_options(self.options)
+        if self.weights is not None:
             raise InputError(
                 "weights need the options file that was published with them: pass options= too."
             )
-        self.options_ = (
-            laptop_options(int(self.n_components))
-            if self.options is None
-            else read_options(self.options)
-        )
-        self.n_dimensions_ = 2 * self.options_["lstm"]["projection_dim"]
-        vocabulary, corpus = count_words(X, self._tokenizer(), self.n_jobs)
-        vocabulary, corpus = keep_words(vocabulary, corpus, alphabetical_order(vocabulary.words))
-        if self.weights is None:
-            self._train(vocabulary, corpus)
-        else:
-            self.weights_ = read_weights(self.weights, self.options_)
-        return 3, self._embed(vocabulary.words, corpus, pool=True) if must_encode else None
+        return laptop_options(int(self.n_components))
 
-    def _train(self, vocabulary: Vocabulary, corpus: Corpus) -> None:
+    def _train(
+        self, options: Options, counted: Vocabulary, corpus: Corpus
+    ) -> tuple[Weights, dict[str, int] | None, list[float] | None]:
+        """The weights, the words that they predict, and the loss curve."""
         from skemb.contextual._elmo_runner import train
 
-        kept = commonest_words(
-            vocabulary, resolve_min_count(self.min_count, vocabulary), self.max_features
-        )
-        self.vocabulary_ = positions([vocabulary.words[i] for i in kept.tolist()])
-        automatic, random = min(20, math.ceil(_TOKENS_TO_SEE / len(corpus.ids))), self._generator()
-        self.n_epochs_ = automatic if self.epochs == "auto" else int(self.epochs)
-        self.weights_ = random_weights(self.options_, len(kept) + 1, random)
-        loop = EpochLoop("ELMo", self.n_epochs_, None, bool(self.verbose))
-        classes = self._classes(vocabulary.words)
-        self.loss_curve_ = train(
-            self._network, vocabulary.words, classes, corpus, loop, self.learning_rate, random
-        )
-        self.weights_ = {
-            name: weight.detach().cpu().numpy() for name, weight in self._network.weights.items()
-        }
-        del self._network  # which holds gradients
-        check_not_diverged(self.learning_rate, *self.weights_.values())
+        min_count = resolve_min_count(self.min_count, counted)
+        predicted = counted.subset(commonest_words(counted, min_count, self.max_features))
+        vocabulary, random = positions(predicted.words), generator(self.random_state)
+        classes = ids_of(counted.words, vocabulary, unknown=len(vocabulary))
+        first_weights = random_weights(options, len(vocabulary) + 1, random)
+        network = new_network(options, first_weights, self.device)
+        n_epochs = _TOKEN_BUDGET.n_epochs(self.epochs, len(corpus.ids))
+        loop = EpochLoop("ELMo", n_epochs, n_jobs=1, verbose=self.verbose)
+        losses = train(network, counted.words, classes, corpus, loop, self.learning_rate, random)
+        weights = {name: weight.detach().cpu().numpy() for name, weight in network.weights.items()}
+        check_not_diverged(self.learning_rate, *weights.values())
+        return weights, vocabulary, losses
 
-    def _classes(self, words: list[str]) -> np.ndarray:
-        return self._tokenizer().look_up(words, self.vocabulary_, unknown=len(self.vocabulary_))
+    def _transform(self, X: Documents) -> np.ndarray:
+        model = self._fitted.model
+        return model.mix.apply(model.pooled(*model.read(X, self.n_jobs), self.device))
 
-    def _read(self, X: Documents) -> tuple[list[str], Corpus]:
-        """In alphabetical order, so that the threads cannot change the batches."""
-        words, corpus = self._tokenizer().encode_all(X, self.n_jobs)
-        words, new_ids = alphabetized(words)
-        return words, corpus.renumbered(new_ids)
-
-    def _embed(self, words: list[str], corpus: Corpus, pool: bool) -> np.ndarray:
-        network = self._network
-        from skemb.contextual._elmo_runner import Sentences, embed
-
-        return embed(network, words, Sentences.of(corpus, len(words), self.max_length), pool)
-
-    def _encode(self, X: Documents) -> np.ndarray:
-        return self._embed(*self._read(X), pool=True)
+    def _feature_names(self) -> list[str]:
+        return numbered_names(self, self.n_dimensions_)

@@ -5,81 +5,72 @@ sorted, and memory follows the non-zero cells.
 """
 
 import operator
+from collections.abc import Callable
 from functools import reduce
 
 import numpy as np
 
+from skemb._native.accumulator import Accumulator, accumulate, drain
 from skemb._native.jit import borrowed, kernel
 from skemb._native.memory import memory_limit
-from skemb._native.rows import (
-    NO_COLUMNS,
-    NO_VALUES,
-    Accumulator,
-    Rows,
-    RowWriter,
-    accumulate,
-    drain,
-    row_blocks,
-)
+from skemb._native.row_writer import RowWriter
+from skemb._native.rows import NO_COLUMNS, NO_VALUES, Rows, row_blocks
 from skemb._native.simd import prefetch_to_read
 from skemb._native.threads import run_jobs
+from skemb._parameters import Options
 from skemb._text.corpus import Corpus
+from skemb._text.spread_corpus import AnyCorpus
 
 _CHUNK_TOKENS = 1 << 25  # indexed at a time, at 8 bytes each
 _JOB_PAIRS = 1 << 22
 _BYTES_PER_CELL = 24  # at the peak of GloVe or PPMI
 _BOUNDARY = -1
 _AHEAD = 8
+WINDOW_WEIGHTS = Options[Callable[[int], np.ndarray]](
+    "window_weights", {"flat": np.ones, "harmonic": lambda window: 1 / np.arange(1, window + 1)}
+)
 
 
 def count_cooccurrences(
-    corpus: Corpus, n_words: int, n_contexts: int, window: int, harmonic: bool, n_jobs: int | None
+    corpus: AnyCorpus, n_contexts: int, weights: np.ndarray, n_jobs: int | None
 ) -> Rows:
-    """Row i counts the words below `n_contexts` that stand within `window` of word i."""
-    weights = 1 / np.arange(1, window + 1) if harmonic else np.ones(window)
+    """Row i counts the words below `n_contexts` around word i, by a weight for each distance."""
 
-    def count(part: Corpus) -> Rows:
-        cells = Rows(NO_VALUES, NO_COLUMNS, np.zeros(n_words + 1, np.int64))
-        for chunk in part.parts(_CHUNK_TOKENS, _CHUNK_TOKENS):
-            cells = _add_chunk(cells, chunk, n_contexts, weights, n_jobs)
+    def count(own: Corpus) -> Rows:
+        cells = Rows(NO_VALUES, NO_COLUMNS, np.zeros(own.n_words + 1, np.int64), n_contexts)
+        for chunk in own.blocks(_CHUNK_TOKENS, _CHUNK_TOKENS):
+            cells = _add_chunk(cells, chunk, weights, n_jobs)
         return cells
 
     def add(tables: list[Rows]) -> Rows:
-        total = reduce(operator.add, (table.to_csr(n_contexts) for table in tables))
-        return Rows(
-            total.data, total.indices.astype(np.int32, copy=False), total.indptr.astype(np.int64)
-        )
+        total = reduce(operator.add, (table.to_csr() for table in tables))
+        columns = total.indices.astype(np.int32, copy=False)
+        return Rows(total.data, columns, total.indptr.astype(np.int64), n_contexts)
 
     return corpus.reduce(count, add)
 
 
-def _add_chunk(
-    cells: Rows, chunk: Corpus, n_contexts: int, weights: np.ndarray, n_jobs: int | None
-) -> Rows:
-    counts = chunk.word_counts(cells.n_rows)
+def _add_chunk(cells: Rows, chunk: Corpus, weights: np.ndarray, n_jobs: int | None) -> Rows:
+    counts, n_contexts = chunk.word_counts(), cells.n_columns
     starts = np.concatenate([[0], np.cumsum(counts)])
-    text, positions = _index(*chunk, starts[:-1].copy(), n_contexts)
+    text, positions = _index(chunk.ids, chunk.offsets, starts[:-1].copy(), n_contexts)
     n_neighbours = min(2 * len(weights), int(chunk.lengths.max(initial=0)))
     n_pairs = counts * n_neighbours + cells.lengths
     most_cells = np.minimum(n_pairs, n_contexts + 1)
 
     def count(words: slice) -> Rows:
         most = int(most_cells[words].sum())
-        out = Rows(
-            np.empty(most, np.float32),
-            np.empty(most, np.int32),
-            np.zeros(words.stop - words.start + 1, np.int64),
+        values, columns = np.empty(most, np.float32), np.empty(most, np.int32)
+        offsets = np.zeros(words.stop - words.start + 1, np.int64)
+        out, row = Rows(values, columns, offsets, n_contexts), Accumulator.empty(n_contexts + 1)
+        _count_rows(cells.block(words), text, positions, starts[words.start :], weights, row, out)
+        return Rows(
+            values[: offsets[-1]].copy(), columns[: offsets[-1]].copy(), offsets, n_contexts
         )
-        row = Accumulator.empty(n_contexts + 1)
-        _count_rows(
-            cells.part(words), text, positions, starts[words.start :], weights, n_contexts, row, out
-        )
-        size = out.offsets[-1]
-        return Rows(out.values[:size].copy(), out.columns[:size].copy(), out.offsets)
 
     jobs = row_blocks(np.concatenate([[0], np.cumsum(n_pairs)]), _JOB_PAIRS, cells.n_rows)
     room = memory_limit() // _BYTES_PER_CELL
-    writer = RowWriter(min(int(most_cells.sum()), room))
+    writer = RowWriter(n_contexts, min(int(most_cells.sum()), room))
 
     def collect(block: Rows) -> None:
         writer.append(block)
@@ -121,10 +112,13 @@ def _count_rows(
     positions: np.ndarray,
     starts: np.ndarray,
     weights: np.ndarray,
-    n_contexts: int,
     row: Accumulator,
     out: Rows,
 ) -> None:
+    """Fill `out` with the rows of `earlier`, plus what stands around each word in `text`.
+
+    `text` (1, n) and `positions` are from `_index`, and `starts` bounds each word's positions.
+    """
     row = borrowed(row)
     for word in range(len(out.offsets) - 1):
         for entry in range(earlier.offsets[word], earlier.offsets[word + 1]):
@@ -140,5 +134,5 @@ def _count_rows(
                     if context == _BOUNDARY:
                         break
                     accumulate(row, context, weights[distance])
-        row.used[n_contexts] = 0
+        row.used[out.n_columns] = 0  # the words that are no contexts
         out.offsets[word + 1] = drain(row, out.values, out.columns, out.offsets[word])

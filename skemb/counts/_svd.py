@@ -1,12 +1,12 @@
 """The leading singular vectors of a sparse matrix, by subspace iteration (Halko et al. 2011)."""
 
-from typing import Any
-
 import numpy as np
 
-from skemb._native.rows import Rows, transposed
+from skemb._native.columns import transposed
+from skemb._native.rows import Rows
 from skemb._native.simd import LINE
-from skemb._parameters import InputError
+from skemb._native.sizes import round_up
+from skemb.exceptions import InputError
 from skemb.vectors._dense_rows import multiply_all
 
 _MIN_ITERATIONS, _MAX_ITERATIONS = 5, 30
@@ -23,7 +23,7 @@ def check_rank(n_components: int, shape: tuple[int, int], sides: tuple[str, str]
 
 
 def truncated_svd(
-    matrix: Any,
+    rows: Rows,
     n_components: int,
     sides: tuple[str, str],
     random: np.random.Generator,
@@ -33,13 +33,13 @@ def truncated_svd(
 
     Where the matrix has a lower rank, the remaining values and vectors are zero.
     """
-    check_rank(n_components, matrix.shape, sides)
-    rows = Rows.of(matrix)
-    columns = transposed(rows, matrix.shape[1], n_jobs)
-    is_wide = matrix.shape[0] <= matrix.shape[1]
+    check_rank(n_components, (rows.n_rows, rows.n_columns), sides)
+    columns = transposed(rows, n_jobs)
+    is_wide = rows.n_rows <= rows.n_columns
     to_short, to_long = (rows, columns) if is_wide else (columns, rows)
-    width = min(-(-(n_components + max(10, n_components // 5)) // LINE) * LINE, to_short.n_rows)
-    work = width * (matrix.nnz + width * (to_short.n_rows + 20 * width))
+    n_extra = max(10, n_components // 5)
+    width = min(round_up(n_components + n_extra, LINE), to_short.n_rows)
+    work = width * (len(rows.values) + width * (to_short.n_rows + 20 * width))
     n_iterations = int(np.clip(_CHEAP_WORK / work, _MIN_ITERATIONS, _MAX_ITERATIONS))
 
     # Only the shorter side is orthonormalised, since that takes the dense arithmetic.
@@ -57,9 +57,8 @@ def truncated_svd(
         vectors = image @ (rotation / np.where(is_real, values, 1)).astype(np.float32)
     else:
         vectors = basis @ rotation.astype(np.float32)
-    vectors *= np.where(
-        vectors.max(axis=0) * (1 + 1e-4) < -vectors.min(axis=0), np.float32(-1), np.float32(1)
-    )
+    has_negative_peak = vectors.max(axis=0) * (1 + 1e-4) < -vectors.min(axis=0)
+    vectors *= np.where(has_negative_peak, np.float32(-1), np.float32(1))
     return (values * is_real).astype(np.float32), vectors
 
 

@@ -1,14 +1,14 @@
 """How often each term occurs: what TF-IDF learns, in a form that adds up over batches."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from skemb._native.jit import kernel
-from skemb._native.rows import Rows
-from skemb._parameters import InputError, is_integer
+from skemb._parameters import is_integer
+from skemb._text.term_weights import Frequencies
 from skemb.counts._terms import Terms
+from skemb.exceptions import InputError
 
 
 class NoTermsError(InputError):
@@ -17,23 +17,24 @@ class NoTermsError(InputError):
 
 class Tally(NamedTuple):
     terms: Terms
-    frequencies: np.ndarray  # for each column: its documents, and its occurrences
+    frequencies: Frequencies  # for each column
     n_documents: int
 
     @classmethod
-    def sum(cls, parts: Sequence["Tally"], same_terms: bool) -> "Tally":
-        n_documents = sum(part.n_documents for part in parts)
+    def sum(cls, tallies: Sequence["Tally"], same_terms: bool) -> "Tally":
+        n_documents = sum(tally.n_documents for tally in tallies)
         if same_terms:
-            return cls(parts[0].terms, np.sum([p.frequencies for p in parts], axis=0), n_documents)
-        terms, places = Terms.union([part.terms for part in parts])
-        frequencies = np.zeros((terms.n_columns, 2), np.int64)
-        for part, columns in zip(parts, places, strict=True):
-            frequencies[columns] += part.frequencies
+            table = np.sum([tally.frequencies.table for tally in tallies], axis=0)
+            return cls(tallies[0].terms, Frequencies(table), n_documents)
+        terms, places = Terms.union([tally.terms for tally in tallies])
+        frequencies = Frequencies.zeros(terms.n_columns)
+        for tally, columns in zip(tallies, places, strict=True):
+            frequencies.table[columns] += tally.frequencies.table
         return cls(terms, frequencies, n_documents)
 
     def select(self, min_df: float, max_df: float, max_features: int | None) -> np.ndarray:
-        """The new column of each term, or -1 for one that is dropped."""
-        documents, occurrences = self.frequencies.T
+        """Whether each term is kept."""
+        documents, occurrences = self.frequencies.documents, self.frequencies.occurrences
         low, high = (df if is_integer(df) else df * self.n_documents for df in (min_df, max_df))
         is_kept = (documents >= max(low, 1)) & (documents <= high)
         if not documents.any():
@@ -49,16 +50,25 @@ class Tally(NamedTuple):
             )
         if max_features is not None:
             kept = np.flatnonzero(is_kept)
-            is_kept[kept[np.argsort(-occurrences[kept], kind="stable")[max_features:]]] = False
-        return np.where(is_kept, np.cumsum(is_kept, dtype=np.int32) - 1, -1)
+            commonest_first = kept[np.argsort(-occurrences[kept], kind="stable")]
+            is_kept[commonest_first[max_features:]] = False
+        return is_kept
+
+    def subset(self, is_kept: np.ndarray) -> "Tally":
+        if is_kept.all():
+            return self
+        terms = self.terms.with_columns(kept_columns(is_kept), int(is_kept.sum()))
+        return Tally(terms, Frequencies(self.frequencies.table[is_kept]), self.n_documents)
+
+    def state(self) -> tuple[Any, ...]:
+        return self.terms.state, self.frequencies.table, self.n_documents
+
+    @classmethod
+    def restore(cls, state: tuple[Any, ...]) -> "Tally":
+        terms, table, n_documents = state
+        return cls(Terms(*terms), Frequencies(table), n_documents)
 
 
-def add_counts(frequencies: np.ndarray, counts: Rows) -> None:
-    _add_counts(frequencies, counts.values, counts.columns)
-
-
-@kernel
-def _add_counts(frequencies: np.ndarray, counts: np.ndarray, columns: np.ndarray) -> None:
-    for entry in range(len(counts)):
-        frequencies[np.uint32(columns[entry]), 0] += 1
-        frequencies[np.uint32(columns[entry]), 1] += np.int64(counts[entry])
+def kept_columns(is_kept: np.ndarray) -> np.ndarray:
+    """The new column of each term, or -1 for one that is dropped."""
+    return np.where(is_kept, np.cumsum(is_kept, dtype=np.int32) - 1, -1)

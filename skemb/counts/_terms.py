@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, reduce
+from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import pairwise, zip_longest
 
 import numpy as np
 
+from skemb._native.bits import zero_unless
+from skemb._native.caching import derived
 from skemb._native.jit import kernel
 from skemb._native.key_table import key_table, look_up
+from skemb._native.sizes import require_below, require_size
 from skemb._native.threads import run_jobs
 from skemb._text import utf8
 from skemb._text.corpus import Corpus
@@ -19,6 +23,7 @@ _SYMBOL = 0xFFFFFFFF
 _SORTED_AT_ONCE = 1 << 20
 
 
+@dataclass(frozen=True, eq=False)
 class Terms:
     """Sequences of symbols, which are words or characters, and the column of each.
 
@@ -27,12 +32,11 @@ class Terms:
     Keys are sorted, which also puts shorter sequences first.
     """
 
-    def __init__(
-        self, symbols: list[str], keys: np.ndarray, joiner: str, columns: np.ndarray | None = None
-    ) -> None:
-        self.symbols, self.keys, self.joiner = symbols, keys, joiner
-        self.columns = self._alphabetical_columns() if columns is None else columns  # -1: no term
-        self.n_columns = int(self.columns.max()) + 1
+    packed_symbols: bytes
+    keys: np.ndarray
+    joiner: str
+    columns: np.ndarray  # of each node, or -1 if it is no term
+    n_columns: int
 
     @classmethod
     def discover(
@@ -43,36 +47,55 @@ class Terms:
         for length in range(2, longest + 1):
             found = _distinct_keys(corpus, key_table(keys, len(symbols)), length, n_jobs)
             keys = np.concatenate([keys, found])
-        return cls(symbols, keys, joiner)
-
-    @cached_property
-    def state(self) -> tuple[bytes, np.ndarray, str, np.ndarray]:
-        """Plain data for a fitted estimator to keep, which pickles quickly."""
-        return utf8.pack(self.symbols), self.keys, self.joiner, self.columns
+        return cls._alphabetical(symbols, keys, joiner)
 
     @classmethod
-    def restore(cls, symbols: bytes, keys: np.ndarray, joiner: str, columns: np.ndarray) -> "Terms":
-        return cls(utf8.unpack(symbols), keys, joiner, columns)
+    def _alphabetical(cls, symbols: list[str], keys: np.ndarray, joiner: str) -> "Terms":
+        columns = _walk_order(keys, len(symbols))
+        terms = cls(utf8.pack(symbols), keys, joiner, columns, len(columns) - 1)
+        # A walk of the trie is in order, unless a user's tokens hold what sorts like a joiner.
+        if joiner and len(keys) and re.search("[\0- ]", "".join(symbols)):
+            names, places = np.unique(terms._node_names(), return_inverse=True)
+            return replace(terms, columns=(places - 1).astype(np.int32), n_columns=len(names) - 1)
+        return terms
 
-    def __reduce__(self) -> tuple[Callable[..., "Terms"], tuple]:
-        return Terms.restore, self.state
+    @derived
+    def state(self) -> tuple[bytes, np.ndarray, str, np.ndarray, int]:
+        """The constructor's arguments. As always the same tuple, they are stored only once."""
+        return self.packed_symbols, self.keys, self.joiner, self.columns, self.n_columns
 
-    @cached_property
+    def __reduce__(self) -> tuple[type, tuple]:
+        return Terms, self.state
+
+    @property
+    def n_symbols(self) -> int:
+        return len(self.columns) - len(self.keys)
+
+    def symbols(self) -> list[str]:
+        symbols = utf8.unpack(self.packed_symbols)
+        require_size("the terms' symbols", len(symbols), self.n_symbols)
+        return symbols
+
+    @derived
     def character_ids(self) -> np.ndarray:
         """The symbol of each code point, ending in a 0 for all the higher ones."""
-        points = [ord(symbol) for symbol in self.symbols[1:]]
+        points = [ord(symbol) for symbol in self.symbols()[1:]]
         ids = np.zeros(max(points, default=0) + 2, np.int32)
-        ids[points] = np.arange(1, len(self.symbols))
+        ids[points] = np.arange(1, self.n_symbols)
         return ids
 
-    @cached_property
-    def table(self) -> np.ndarray:
-        return key_table(self.keys, len(self.symbols))
+    @derived
+    def _table(self) -> np.ndarray:
+        require_below("The terms' columns", self.columns, self.n_columns)
+        return key_table(self.keys, self.n_symbols)
 
     def find(self, corpus: Corpus, shortest: int, longest: int, whole_if_shorter: bool) -> Corpus:
         """The columns of each document's n-grams, in no particular order."""
-        found = _find_nodes(*corpus, self.table, shortest, longest, whole_if_shorter)
-        return Corpus(*found).renumbered(self.columns)
+        ids, offsets, n_symbols = corpus
+        require_size("the terms' nodes", len(self.columns), n_symbols + len(self.keys))
+        nodes, offsets = _find_nodes(ids, offsets, self._table, shortest, longest, whole_if_shorter)
+        found = Corpus(nodes, offsets, len(self.columns))
+        return found.renumber_in_place(self.columns, self.n_columns)
 
     def names(self) -> np.ndarray:
         """The text of each column."""
@@ -80,90 +103,84 @@ class Terms:
         names[self.columns[is_term]] = self._node_names()[is_term]
         return names
 
-    def renumbered(self, new_columns: np.ndarray) -> "Terms":
-        """Replace each column by `new_columns[column]`, and forget what negative ones needed."""
-        if np.array_equal(new_columns, np.arange(self.n_columns)):
-            return self
+    def with_columns(self, new_columns: np.ndarray, n_columns: int) -> "Terms":
+        """Each column becomes `new_columns[column]`. Nodes that no term then needs are left out."""
         columns = np.append(new_columns, -1).astype(np.int32)[self.columns]
         needed = columns >= 0
         needed[0] = True
         for nodes, shorter, last in reversed([*self._levels()]):
-            needed[shorter[needed[nodes]]] = needed[last[needed[nodes]]] = True
-        new_nodes, n_symbols = np.cumsum(needed) - 1, len(self.symbols)
-        symbols = [self.symbols[i] for i in np.flatnonzero(needed[:n_symbols]).tolist()]
-        keys = self.keys[needed[n_symbols:]]
-        keys = new_nodes[keys >> 32] << 32 | new_nodes[keys & _SYMBOL]
-        return Terms(symbols, keys, self.joiner, columns[needed])
+            is_needed = needed[nodes]
+            needed[shorter[is_needed]] = True
+            needed[last[is_needed]] = True
+        new_nodes, symbols = np.cumsum(needed) - 1, self.symbols()
+        kept_symbols = [symbols[i] for i in np.flatnonzero(needed[: len(symbols)]).tolist()]
+        keys = self.keys[needed[len(symbols) :]]
+        keys = (new_nodes[keys >> 32] << 32) | new_nodes[keys & _SYMBOL]
+        return Terms(utf8.pack(kept_symbols), keys, self.joiner, columns[needed], n_columns)
 
     @classmethod
-    def union(cls, parts: Sequence["Terms"]) -> tuple["Terms", list[np.ndarray]]:
-        """All the sequences of the parts, and for each part the new place of each column."""
+    def union(cls, tries: Sequence["Terms"]) -> tuple["Terms", list[np.ndarray]]:
+        """All the sequences of several tries, and for each trie the new place of each column."""
         table = SpellingTable()
-        numbers = [table.add_words(part.symbols) for part in parts]
+        numbers = [table.add_packed(trie.packed_symbols) for trie in tries]
         symbols, places = alphabetized(utf8.unpack(table.text.tobytes())[:-1])
         new_nodes = [places[own].astype(np.int64) for own in numbers]
         keys = none = np.empty(0, np.int64)
-        for level in zip_longest(*(part._levels() for part in parts), fillvalue=(None, none, none)):
-            own = [
-                new[shorter] << 32 | new[last]
+        for level in zip_longest(*(trie._levels() for trie in tries), fillvalue=(None, none, none)):
+            new_keys = [
+                (new[shorter] << 32) | new[last]
                 for new, (_, shorter, last) in zip(new_nodes, level, strict=True)
             ]
-            merged = _count_sorted(np.sort(np.concatenate(own)))[0]
-            for i, part_keys in enumerate(own):
-                places = len(symbols) + len(keys) + np.searchsorted(merged, part_keys)
+            merged = _count_sorted(np.sort(np.concatenate(new_keys)))[0]
+            for i, own_keys in enumerate(new_keys):
+                places = len(symbols) + len(keys) + np.searchsorted(merged, own_keys)
                 new_nodes[i] = np.concatenate([new_nodes[i], places])
             keys = np.concatenate([keys, merged])
-        union = cls(symbols, keys, parts[0].joiner)
-        new_columns = [np.empty(part.n_columns, np.int32) for part in parts]
-        for part, nodes, columns in zip(parts, new_nodes, new_columns, strict=True):
-            columns[part.columns[part.columns >= 0]] = union.columns[nodes[part.columns >= 0]]
+        union = cls._alphabetical(symbols, keys, tries[0].joiner)
+        new_columns = [np.empty(trie.n_columns, np.int32) for trie in tries]
+        for trie, nodes, columns in zip(tries, new_nodes, new_columns, strict=True):
+            is_term = trie.columns >= 0
+            columns[trie.columns[is_term]] = union.columns[nodes[is_term]]
         return union, new_columns
 
     def _levels(self) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
         """For each length from 2 on: its nodes, and their shorter nodes and last symbols."""
-        bounds = [len(self.symbols)]
-        while bounds[-1] < len(self.symbols) + len(self.keys):
-            bounds.append(len(self.symbols) + int(np.searchsorted(self.keys, bounds[-1] << 32)))
+        bounds = [self.n_symbols]
+        while bounds[-1] < len(self.columns):
+            bounds.append(self.n_symbols + int(np.searchsorted(self.keys, bounds[-1] << 32)))
         for start, stop in pairwise(bounds):
-            keys = self.keys[start - bounds[0] : stop - bounds[0]]
+            keys = self.keys[start - self.n_symbols : stop - self.n_symbols]
             yield slice(start, stop), keys >> 32, keys & _SYMBOL
 
     def _node_names(self) -> np.ndarray:
-        names = np.empty(len(self.symbols) + len(self.keys), object)
-        names[: len(self.symbols)] = self.symbols
-        endings = self.joiner + names[: len(self.symbols)] if len(self.keys) else names
+        names = np.empty(len(self.columns), object)
+        names[: self.n_symbols] = self.symbols()
+        endings = self.joiner + names[: self.n_symbols] if len(self.keys) else names
         for nodes, shorter, last in self._levels():
             names[nodes] = names[shorter] + endings[last]
         return names
-
-    def _alphabetical_columns(self) -> np.ndarray:
-        # A walk of the trie is in order, unless a user's tokens hold what sorts like a joiner.
-        if self.joiner and len(self.keys) and re.search("[\0- ]", "".join(self.symbols)):
-            return (np.unique(self._node_names(), return_inverse=True)[1] - 1).astype(np.int32)
-        return _walk_order(self.keys, len(self.symbols))
 
 
 def _distinct_keys(
     corpus: Corpus, table: np.ndarray, length: int, n_jobs: int | None
 ) -> np.ndarray:
-    def keys_of(rows: slice) -> np.ndarray:
-        part = corpus.part(rows)
-        nodes = part.ids
+    def keys_of(block: Corpus) -> np.ndarray:
+        nodes = block.ids
         for shorter in range(2, length):
-            nodes = look_up(table, extended_keys(nodes, *part, shorter))
-        return extended_keys(nodes, *part, length)
+            nodes = look_up(table, extended_keys(nodes, block.ids, block.offsets, shorter))
+        return extended_keys(nodes, block.ids, block.offsets, length)
 
     return count_keys(keys_of, corpus, n_jobs)[0]
 
 
 def count_keys(
-    keys_of: Callable[[slice], np.ndarray], corpus: Corpus, n_jobs: int | None
+    keys_of: Callable[[Corpus], np.ndarray], corpus: Corpus, n_jobs: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The distinct non-zero keys of all the corpus's blocks in order, and their counts."""
     runs: list[tuple[np.ndarray, np.ndarray]] = []
 
-    def in_block(rows: slice) -> tuple[np.ndarray, np.ndarray]:
-        keys = keys_of(rows)
+    def in_block(block: Corpus) -> tuple[np.ndarray, np.ndarray]:
+        keys = keys_of(block)
         keys.sort()
         return _count_sorted(keys)
 
@@ -185,27 +202,36 @@ def _find_nodes(
     longest: int,
     whole_if_shorter: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each position, the node of each wanted length that starts there, or 0."""
+    """For each position, the node of each wanted length that starts there, or 0.
+
+    Returns the arrays of a corpus with that many ids for each of the given one. The nodes of
+    one length are those of the length before, extended by a symbol. With `whole_if_shorter`, a
+    document that is too short for any wanted length gives its own node instead.
+    """
     first = min(shortest, longest)
     width = longest - first + 1
     found = np.empty(len(symbols) * width, np.int32)
     found_offsets = np.empty(len(offsets), np.int64)
     for document in range(len(offsets)):
         found_offsets[document] = offsets[document] * width
-    for position in range(len(found) if shortest > longest else 0):
-        found[position] = 0
+    if shortest > longest:  # no length is wanted
+        for position in range(len(found)):
+            found[position] = 0
     nodes, wholes = symbols, np.empty(len(offsets) - 1, np.int32)
     for length in range(1, longest + 1):
         if length > 1:
             nodes = look_up(table, extended_keys(nodes, symbols, offsets, length))
-        for position in range(len(nodes) if length >= shortest else 0):
-            found[np.uint64(position * width + length - first)] = nodes[position]
-        for document in range(len(wholes) if whole_if_shorter else 0):
-            if offsets[document + 1] - offsets[document] == length:
-                wholes[document] = nodes[offsets[document]]
-    for document in range(len(wholes) if whole_if_shorter else 0):
-        if 0 < offsets[document + 1] - offsets[document] < shortest:
-            found[found_offsets[document]] = wholes[document]
+        if length >= shortest:
+            for position in range(len(nodes)):
+                found[np.uint64(position * width + length - first)] = nodes[position]
+        elif whole_if_shorter:
+            for document in range(len(wholes)):
+                if offsets[document + 1] - offsets[document] == length:
+                    wholes[document] = nodes[offsets[document]]
+    if whole_if_shorter:
+        for document in range(len(wholes)):
+            if 0 < offsets[document + 1] - offsets[document] < shortest:
+                found[found_offsets[document]] = wholes[document]
     return found, found_offsets
 
 
@@ -213,14 +239,18 @@ def _find_nodes(
 def extended_keys(
     nodes: np.ndarray, symbols: np.ndarray, offsets: np.ndarray, length: int
 ) -> np.ndarray:
-    """Extend the node at each position by one symbol. The key is 0 where that cannot be done."""
+    """Extend the node at each position to `length` symbols. The key is 0 where that cannot be done.
+
+    `nodes` and `symbols` both have an item for each position.
+    """
     keys = np.empty(len(nodes), np.int64)
     for document in range(len(offsets) - 1):
         start, stop = offsets[document], offsets[document + 1]
         last = max(start, stop - length + 1)
         for i in range(np.uint64(start), np.uint64(last)):
             node, symbol = np.int64(nodes[i]), symbols[i + np.uint64(length - 1)]
-            keys[i] = (node << 32 | symbol) * ((node != 0) & (symbol != 0))
+            are_known = (node != 0) & (symbol != 0)
+            keys[i] = ((node << 32) | symbol) * are_known
         for i in range(last, stop):
             keys[i] = 0
     return keys
@@ -228,6 +258,7 @@ def extended_keys(
 
 @kernel
 def _count_sorted(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct non-zero keys and their counts. Every key rewrites its own entry."""
     size = previous = 0
     for key in keys:
         size += key != previous
@@ -236,7 +267,7 @@ def _count_sorted(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     size = previous = count = 0  # the zeros are counted in a first entry, which is left out
     for key in keys:
         size += key != previous
-        count = count * (key == previous) + 1
+        count = zero_unless(key == previous, count) + 1
         distinct[np.uint64(size)], counts[np.uint64(size)] = key, count
         previous = key
     return distinct[1:], counts[1:]
@@ -246,18 +277,23 @@ def _count_sorted(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _merge(
     left: np.ndarray, left_counts: np.ndarray, right: np.ndarray, right_counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
+    """The union of two sorted lists of keys, with the counts of equal ones added."""
     keys = np.empty(len(left) + len(right), np.int64)
     counts = np.empty(len(left) + len(right), np.int64)
     i = j = size = 0
     while i < len(left) and j < len(right):
         a, b = left[np.uint64(i)], right[np.uint64(j)]
         keys[size] = min(a, b)
-        from_left = left_counts[np.uint64(i)] & (a - b - 1) >> 63  # if a <= b, without a branch
-        counts[size] = from_left + (right_counts[np.uint64(j)] & (b - a - 1) >> 63)
-        i, j, size = i + (a <= b), j + (b <= a), size + 1
-    rest, rest_counts = (
-        (left[i:], left_counts[i:]) if i < len(left) else (right[j:], right_counts[j:])
-    )
+        from_left = zero_unless(a <= b, left_counts[np.uint64(i)])
+        from_right = zero_unless(b <= a, right_counts[np.uint64(j)])
+        counts[size] = from_left + from_right
+        i += a <= b
+        j += b <= a
+        size += 1
+    if i < len(left):
+        rest, rest_counts = left[i:], left_counts[i:]
+    else:
+        rest, rest_counts = right[j:], right_counts[j:]
     for i in range(len(rest)):
         keys[size + i], counts[size + i] = rest[i], rest_counts[i]
     return keys[: size + len(rest)], counts[: size + len(rest)]

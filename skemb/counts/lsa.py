@@ -2,12 +2,16 @@
 
 import math
 from collections.abc import Collection
-from functools import cached_property
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from skemb._docs import with_shared_docs
+from skemb._estimator.base import FittedAttribute
+from skemb._estimator.fit import Fit, State
+from skemb._estimator.transformer import TextTransformer, TrainingRows, numbered_names
+from skemb._native.caching import derived
 from skemb._native.jit import read_only
 from skemb._native.rows import Rows
 from skemb._parameters import (
@@ -21,20 +25,67 @@ from skemb._parameters import (
     Split,
     StopWords,
     TermFrequency,
+    generator,
 )
 from skemb._text.documents import Documents
 from skemb.counts._svd import truncated_svd
-from skemb.counts._term_model import TermModel
+from skemb.counts._term_counter import TermCounter
+from skemb.counts._term_weights import Choice, TermWeights
 from skemb.vectors._dense_rows import NO_VECTOR, Finish, multiply_all
-from skemb.vectors._pooling import are_alike
+from skemb.vectors._lookup import WordLookup
+from skemb.vectors._pooling_fit import are_alike
 from skemb.vectors._top_k import best_first, empty_heaps, offer_rows
 from skemb.vectors.word_vectors import WordVectors
 
 _AUTOMATIC_COMPONENTS = 100
 
 
+@dataclass(frozen=True, eq=False)
+class _Projection:
+    weights: TermWeights
+    loadings: np.ndarray  # (n_terms, n_components)
+    singular_values: np.ndarray
+    mean: np.ndarray  # empty if it does not centre
+    norm: str | None
+
+    @property
+    def n_components(self) -> int:
+        return self.loadings.shape[1]
+
+    @derived
+    def lookup(self) -> WordLookup:
+        vectors = WordVectors(self.weights.names(), read_only(self.loadings * self.singular_values))
+        return WordLookup(self.weights.counter.analyzer.tokenizer, vectors)
+
+    def finish_in_place(self, projected: np.ndarray, documents: Rows) -> np.ndarray:
+        return Finish.of(self.norm, self.mean).apply_in_place(projected, documents.offsets)
+
+    def state(self) -> State:
+        return {
+            "weights": self.weights.state(),
+            "loadings": self.loadings,
+            "singular_values": self.singular_values,
+            "mean": self.mean,
+            "norm": self.norm,
+        }
+
+    @classmethod
+    def restore(cls, state: State) -> "_Projection":
+        return cls(
+            TermWeights.restore(state["weights"]),
+            read_only(state["loadings"]),
+            read_only(state["singular_values"]),
+            read_only(state["mean"]),
+            state["norm"],
+        )
+
+
+class _Record(NamedTuple):
+    explained_variance_ratio: np.ndarray
+
+
 @with_shared_docs
-class LSA(TermModel):
+class LSA(TextTransformer[_Projection, _Record]):
     """Project unit-length TF-IDF rows on their leading singular vectors.
 
     Parameters
@@ -62,6 +113,8 @@ class LSA(TermModel):
         Each term's loadings times the singular values, which is the scale of the documents.
     vocabulary_ : dict of str to int
     idf_ : ndarray of shape (n_terms,)
+    mean_ : ndarray
+        The mean training document, which `transform` subtracts; empty if it does not centre.
 
     Examples
     --------
@@ -72,6 +125,16 @@ class LSA(TermModel):
     """
 
     _rules: ClassVar = {"n_components": AUTO | RULES["n_components"]}
+    _fit_types = _Projection, _Record
+
+    components_ = FittedAttribute[np.ndarray]("model.loadings.T")
+    singular_values_ = FittedAttribute[np.ndarray]("model.singular_values")
+    explained_variance_ratio_ = FittedAttribute[np.ndarray]("record.explained_variance_ratio")
+    n_components_ = FittedAttribute[int]("model.n_components")
+    word_vectors_ = FittedAttribute[WordVectors]("model.lookup.vectors", is_costly=True)
+    vocabulary_ = FittedAttribute[dict[str, int]]("model.weights.vocabulary", is_costly=True)
+    idf_ = FittedAttribute[np.ndarray]("model.weights.idf")
+    mean_ = FittedAttribute[np.ndarray]("model.mean")
 
     def __init__(
         self,
@@ -114,56 +177,64 @@ class LSA(TermModel):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    @property
-    def components_(self) -> np.ndarray:
-        return self.loadings_.T
-
-    @cached_property
-    def word_vectors_(self) -> WordVectors:
-        self._require_fit()
-        return WordVectors(self._term_names(), read_only(self.loadings_ * self.singular_values_))
-
     def top_terms(self, k: int = 10) -> list[list[tuple[str, float]]]:
         """For each component, the `k` terms with the highest loadings, and those loadings."""
-        self._require_fit()
-        heaps, names = empty_heaps(self.n_components_, k, len(self.idf_)), self._term_names()
-        offer_rows(heaps, np.array(self.components_, order="C"), 0)
+        model = self._fitted.model
+        names = model.weights.names()
+        heaps = empty_heaps(model.n_components, k, len(names))
+        offer_rows(heaps, np.array(model.loadings.T, order="C"), 0)
         return [
             list(zip(names[terms], loadings.tolist(), strict=True))
             for loadings, terms in zip(*best_first(heaps), strict=True)
         ]
 
-    def _fit(self, X: Documents) -> Any:
-        weights = self._weights(super()._fit(X), "l2")
-        matrix = weights.to_csr(len(self.idf_))
-        automatic = min(_AUTOMATIC_COMPONENTS, *matrix.shape)
-        self.n_components_ = automatic if self.n_components == "auto" else int(self.n_components)
-        self.singular_values_, self.loadings_ = truncated_svd(
-            matrix, self.n_components_, ("documents", "terms"), self._generator(), self.n_jobs
-        )
-        rows = multiply_all(weights, self.loadings_, self.n_jobs)
-        means = matrix.T @ np.full(len(rows), 1 / len(rows))
-        variance = (
-            np.einsum("i,i", matrix.data, matrix.data, dtype=float) / len(rows) - means @ means
-        )
-        sums = rows.sum(axis=0, dtype=float)
-        explained = (
-            np.einsum("ij,ij->j", rows, rows, dtype=float) / len(rows) - (sums / len(rows)) ** 2
-        )
-        self.explained_variance_ratio_ = explained / variance if variance > 1e-6 else 0 * explained
-        known = rows[weights.lengths > 0]
-        self.mean_ = NO_VECTOR
-        if self.center and len(known) and not are_alike(known, sums / len(known)):
-            self.mean_ = (sums / len(known)).astype(np.float32)
-        return rows, weights
+    def _fit(self, X: Documents, y: Any) -> tuple[Fit[_Projection, _Record], TrainingRows]:
+        counter = TermCounter.of(self)
+        tally, counts = counter.count_all(X, self.min_df, self.n_jobs, keep_counts=True)
+        choice = Choice.of(counter, tally, self)
+        weights = TermWeights.of(counter, choice.tally, self, "l2")
+        counts = choice.apply_in_place(counts)
+        del tally  # the dropped terms would add to the peak of the SVD
+        documents = weights.weigh_in_place(counts, self.n_jobs)
 
-    def _encode(self, X: Documents) -> Any:
-        weights = self._weights(super()._encode(X), "l2")
-        return multiply_all(weights, self.loadings_, self.n_jobs), weights
+        automatic = min(_AUTOMATIC_COMPONENTS, documents.n_rows, documents.n_columns)
+        n_components = automatic if self.n_components == "auto" else int(self.n_components)
+        random = generator(self.random_state)
+        values, loadings = truncated_svd(
+            documents, n_components, ("documents", "terms"), random, self.n_jobs
+        )
+        projected = multiply_all(documents, loadings, self.n_jobs)
+        sums = projected.sum(axis=0, dtype=float)
+        mean = _mean(projected[documents.lengths > 0], sums) if self.center else NO_VECTOR
 
-    def _transform(self, encoded: tuple[np.ndarray, Rows]) -> np.ndarray:
-        Finish.of(self.norm, self.mean_).apply(encoded[0], encoded[1].offsets)
-        return encoded[0]
+        model = _Projection(weights, read_only(loadings), read_only(values), mean, self.norm)
+        record = _Record(_explained_variance_ratio(documents, projected, sums))
+        return Fit(model, record), lambda: model.finish_in_place(projected, documents)
+
+    def _transform(self, X: Documents) -> np.ndarray:
+        model = self._fitted.model
+        documents = model.weights.rows(X, self.n_jobs)
+        projected = multiply_all(documents, model.loadings, self.n_jobs)
+        return model.finish_in_place(projected, documents)
 
     def _feature_names(self) -> list[str]:
-        return self._numbered_names(self.n_components_)
+        return numbered_names(self, self.n_components_)
+
+
+def _mean(known: np.ndarray, sums: np.ndarray) -> np.ndarray:
+    """Of the documents that hold a term. Centring identical ones would leave only zeros."""
+    if not len(known) or are_alike(known, sums / len(known)):
+        return NO_VECTOR
+    return read_only((sums / len(known)).astype(np.float32))
+
+
+def _explained_variance_ratio(
+    documents: Rows, projected: np.ndarray, sums: np.ndarray
+) -> np.ndarray:
+    """Each variance is a mean square less a squared mean. `sums` are those of `projected`."""
+    n = documents.n_rows
+    term_means = documents.to_csr().T @ np.full(n, 1 / n)
+    squares = np.einsum("i,i", documents.values, documents.values, dtype=float)
+    total = squares / n - term_means @ term_means
+    explained = np.einsum("ij,ij->j", projected, projected, dtype=float) / n - (sums / n) ** 2
+    return explained / total if total > 1e-6 else np.zeros_like(explained)

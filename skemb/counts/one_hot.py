@@ -1,23 +1,41 @@
 """The simplest word vectors: one dimension for each word."""
 
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from skemb._docs import with_shared_docs
+from skemb._estimator.fit import Fit, State
 from skemb._parameters import Split, StopWords
-from skemb._text.corpus import Corpus
+from skemb._text.documents import Documents
 from skemb._text.term_weights import count_all_terms
-from skemb._text.vocabulary import Vocabulary
-from skemb.vectors._pooling import Embedded, Pooling
-from skemb.vectors._word_model import WordModel, learned_vectors
-from skemb.vectors.word_vectors import WordVectors
+from skemb._text.training_text import read_text_on_workers
+from skemb.vectors._lookup import Embedded, EmbeddedText, WordLookup
+from skemb.vectors._word_model import VocabularyRecord, WordModel, learned_vectors
+
+
+@dataclass(frozen=True, eq=False)
+class _Presence:
+    lookup: WordLookup
+
+    def rows(self, embedded: Embedded, n_jobs: int | None) -> Any:
+        counts = count_all_terms(embedded.corpus, n_jobs)
+        counts.values.fill(1)
+        return counts.to_csr()
+
+    def state(self) -> State:
+        return {"lookup": self.lookup.state()}
+
+    @classmethod
+    def restore(cls, state: State) -> "_Presence":
+        return cls(WordLookup.restore(state["lookup"]))
 
 
 @with_shared_docs
-class OneHotWords(WordModel):
+class OneHotWords(WordModel[_Presence, VocabularyRecord]):
     """A sparse 1 for each word that a document holds, in alphabetical columns.
 
     Parameters
@@ -40,7 +58,7 @@ class OneHotWords(WordModel):
            [1., 1., 0.]], dtype=float32)
     """
 
-    _alphabetical = _fits_on_workers = True
+    _fit_types = _Presence, VocabularyRecord
 
     def __init__(
         self,
@@ -61,20 +79,12 @@ class OneHotWords(WordModel):
         self.stop_words = stop_words
         self.n_jobs = n_jobs
 
-    @cached_property
-    def _pooling(self) -> Pooling:
-        return Pooling(tf="binary", weighting="uniform", center=False, norm=None)
+    def _fit_words(self, X: Documents) -> tuple[Fit[_Presence, VocabularyRecord], EmbeddedText]:
+        text = read_text_on_workers(X, self, alphabetical=True)
+        identity = sparse.eye_array(len(text.words), format="csr", dtype=np.float32)
+        lookup = WordLookup(text.tokenizer, learned_vectors(text.vocabulary, identity))
+        fit = Fit(_Presence(lookup), VocabularyRecord(text.min_count))
+        return fit, lookup.embed_training(text, self.n_jobs)
 
-    def _embed_words(self, vocabulary: Vocabulary, corpus: Corpus) -> WordVectors:
-        return learned_vectors(
-            vocabulary, sparse.eye_array(len(vocabulary.words), format="csr", dtype=np.float32)
-        )
-
-    def _transform(self, encoded: Embedded) -> Any:
-        corpus, identity, _ = encoded
-        counts = count_all_terms(corpus, identity.shape[0], self.n_jobs)
-        counts.values.fill(1)
-        return counts.to_csr(identity.shape[0])
-
-    def _feature_names(self) -> Any:
+    def _feature_names(self) -> Sequence[str]:
         return self.word_vectors_.words

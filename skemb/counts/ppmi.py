@@ -1,25 +1,32 @@
 """Words as the company that they keep: positive pointwise mutual information."""
 
 import math
-from functools import cached_property
-from typing import Any, ClassVar, Literal
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from skemb._docs import with_shared_docs
+from skemb._estimator.base import FittedAttribute
+from skemb._estimator.fit import Fit
+from skemb._estimator.transformer import numbered_names
 from skemb._native.jit import kernel
-from skemb._native.rows import Rows, map_rows, row_blocks
-from skemb._parameters import NONE, RULES, Auto, InputError, Seed, Split, StopWords
-from skemb._text.corpus import Corpus
-from skemb._text.vocabulary import Vocabulary
-from skemb.counts._cooccurrence import count_cooccurrences
+from skemb._native.row_writer import map_rows
+from skemb._native.rows import Rows, read_only_matrix, row_blocks
+from skemb._parameters import NONE, RULES, Auto, Seed, Split, StopWords, generator
+from skemb._text.documents import Documents
+from skemb._text.training_text import read_text_on_workers, require_contexts
+from skemb.counts._cooccurrence import WINDOW_WEIGHTS, count_cooccurrences
 from skemb.counts._svd import check_rank, truncated_svd
+from skemb.exceptions import InputError
 from skemb.vectors._dense_rows import multiply_all
-from skemb.vectors._pooling import Pooling
+from skemb.vectors._lookup import EmbeddedText
+from skemb.vectors._pooling import Pooler, Pooling
+from skemb.vectors._pooling_fit import pool_training_text
 from skemb.vectors._word_model import WordModel, learned_vectors
-from skemb.vectors.word_vectors import WordVectors
 
+_SIDES = "words", "contexts"
 _SPARSE_CONTEXTS = 2000
 
 
@@ -61,9 +68,18 @@ def ppmi(
     table = _as_csr(counts) if np.ndim(counts) == 2 else None
     if table is None or not 0 <= table.data.min(initial=0) <= table.data.max(initial=0) < np.inf:
         raise InputError("ppmi needs a two-dimensional table of finite counts, none below 0.")
+    cells = Rows.of(table)
     if not table.has_canonical_format:
-        table = table.tocoo().tocsr()
-    cells, (n_words, n_contexts) = Rows.of(table), table.shape
+        cells = Rows.of(table.tocoo())
+    scores = _associations(cells, context_power, laplace, shift, n_jobs).to_csr()
+    return scores if sparse.issparse(counts) else scores.toarray()
+
+
+def _associations(
+    cells: Rows, context_power: float, laplace: float, shift: float, n_jobs: int | None
+) -> Rows:
+    cells = Rows(*cells.for_kernel())
+    n_words, n_contexts = cells.n_rows, cells.n_columns
     words = np.full(n_words, laplace * n_contexts, float)
     contexts = np.full(n_contexts, laplace * n_words, float)
     _add_margins(cells, words, contexts)
@@ -72,11 +88,13 @@ def ppmi(
         word_scales, context_scales = 1 / (words * shift), contexts.sum() / contexts
 
     def score(rows: slice) -> Rows:
-        return Rows(*_score(cells.part(rows), laplace, word_scales[rows], context_scales))
+        scores, columns, offsets = _score(
+            cells.block(rows), laplace, word_scales[rows], context_scales
+        )
+        return Rows(scores, columns, offsets, n_contexts)
 
     blocks = row_blocks(cells.offsets, 1 << 20, 1 << 16)
-    scores = map_rows(score, blocks, n_jobs, len(cells.values)).to_csr(n_contexts)
-    return scores if sparse.issparse(counts) else scores.toarray()
+    return map_rows(score, blocks, n_contexts, n_jobs, len(cells.values))
 
 
 def _as_csr(counts: Any) -> Any:
@@ -95,6 +113,7 @@ def _add_margins(cells: Rows, words: np.ndarray, contexts: np.ndarray) -> None:
 def _score(
     cells: Rows, laplace: float, word_scales: np.ndarray, context_scales: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The arrays of `Rows` for the cells with a positive PMI."""
     scores, columns = np.empty(len(cells.values), np.float32), np.empty(len(cells.values), np.int32)
     offsets = np.empty(len(cells.offsets), np.int64)
     offsets[0] = size = 0
@@ -109,8 +128,13 @@ def _score(
     return scores[:size], columns[:size], offsets
 
 
+class _Record(NamedTuple):
+    min_count: int
+    cooccurrences: Any
+
+
 @with_shared_docs
-class PPMIVectorizer(WordModel):
+class PPMIVectorizer(WordModel[Pooler, _Record]):
     """Represent a word by its association with context words, and pool words into documents.
 
     `transform` gives the mean of a document's word vectors, each weighted by 1 + ln(count), at
@@ -151,7 +175,10 @@ class PPMIVectorizer(WordModel):
     """
 
     _rules: ClassVar = {"n_components": NONE | RULES["n_components"]}
-    _fits_on_workers = True
+    _fit_types = Pooler, _Record
+
+    cooccurrences_ = FittedAttribute[Any]("record.cooccurrences")
+    mean_ = FittedAttribute[np.ndarray]("model.mean")
 
     def __init__(
         self,
@@ -190,38 +217,42 @@ class PPMIVectorizer(WordModel):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    @cached_property
-    def _pooling(self) -> Pooling:
-        return Pooling("log", "uniform", center=self.n_components is not None, norm="l2")
-
-    def _embed_words(self, vocabulary: Vocabulary, corpus: Corpus) -> WordVectors:
-        self._require_contexts(vocabulary, corpus)
-        n_words = len(vocabulary.words)
+    def _fit_words(self, X: Documents) -> tuple[Fit[Pooler, _Record], EmbeddedText]:
+        text = read_text_on_workers(X, self)
+        require_contexts(text, self)
+        n_words = len(text.words)
         automatic = _SPARSE_CONTEXTS if self.n_components is None else None
-        limit = automatic if self.max_contexts == "auto" else self.max_contexts
-        n_contexts, sides = min(n_words, limit or n_words), ("words", "contexts")
-        check_rank(self.n_components or 1, (n_words, n_contexts), sides)
-        cells = count_cooccurrences(
-            corpus, n_words, n_contexts, self.window, self.window_weights == "harmonic", self.n_jobs
-        )
-        self.cooccurrences_ = table = cells.to_csr(n_contexts)
-        if self.association == "ppmi":
-            table = ppmi(
-                table,
-                context_power=self.context_power,
-                laplace=self.laplace,
-                shift=self.shift,
-                n_jobs=self.n_jobs,
-            )
-        if self.n_components is None:
-            return learned_vectors(vocabulary, table)
-        values, right = truncated_svd(
-            table, self.n_components, sides, self._generator(), self.n_jobs
-        )
-        right /= np.sqrt(np.where(values > 0, values, 1))  # A V / sqrt(S) is U sqrt(S)
-        return learned_vectors(vocabulary, multiply_all(Rows.of(table), right, self.n_jobs))
+        max_contexts = automatic if self.max_contexts == "auto" else self.max_contexts
+        n_contexts = min(n_words, int(max_contexts or n_words))
+        check_rank(self.n_components or 1, (n_words, n_contexts), _SIDES)
 
-    def _feature_names(self) -> Any:
-        if self.n_components is None:
-            return self.word_vectors_.words[: self.cooccurrences_.shape[1]]
-        return super()._feature_names()
+        weights = WINDOW_WEIGHTS[self.window_weights](self.window)
+        table = counts = count_cooccurrences(text.corpus, n_contexts, weights, self.n_jobs)
+        if self.association == "ppmi":
+            table = _associations(counts, self.context_power, self.laplace, self.shift, self.n_jobs)
+        matrix = (
+            table.to_csr() if self.n_components is None else self._reduced(table, self.n_components)
+        )
+
+        vectors = learned_vectors(text.vocabulary, matrix)
+        pooling = Pooling(center=self.n_components is not None)
+        pooled = pool_training_text(text, vectors, pooling, self.n_jobs)
+        cooccurrences = counts.to_csr()
+        if table is counts:  # they may be the vectors themselves
+            cooccurrences = read_only_matrix(cooccurrences)
+        return Fit(pooled.pooler, _Record(text.min_count, cooccurrences)), pooled.documents
+
+    def _reduced(self, table: Rows, n_components: int) -> np.ndarray:
+        random = generator(self.random_state)
+        values, right = truncated_svd(table, n_components, _SIDES, random, self.n_jobs)
+        right /= np.sqrt(np.where(values > 0, values, 1))  # A V / sqrt(S) is U sqrt(S)
+        return multiply_all(table, right, self.n_jobs)
+
+    def _feature_names(self) -> Sequence[str]:
+        vectors = self.word_vectors_
+        width = vectors.matrix.shape[1]
+        return (
+            vectors.words[:width]
+            if sparse.issparse(vectors.matrix)
+            else numbered_names(self, width)
+        )

@@ -4,33 +4,32 @@ import math
 from collections.abc import Collection
 from functools import partial
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import clone
 
 from skemb._docs import with_shared_docs
-from skemb._native.rows import Rows
-from skemb._parameters import (
-    Analysis,
-    InputError,
-    InverseFrequency,
-    Norm,
-    Split,
-    StopWords,
-    TermFrequency,
-)
+from skemb._estimator.base import FittedAttribute
+from skemb._estimator.fit import Fit
+from skemb._estimator.transformer import TextTransformer, TrainingRows
+from skemb._parameters import Analysis, InverseFrequency, Norm, Split, StopWords, TermFrequency
 from skemb._text.documents import Documents
 from skemb._text.partitions import Partitions, is_spread
 from skemb._text.vocabulary import require_documents
 from skemb.counts._tally import NoTermsError, Tally
-from skemb.counts._term_model import TermModel
-from skemb.counts._terms import Terms
+from skemb.counts._term_counter import TermCounter
+from skemb.counts._term_weights import Choice, TermWeights
+from skemb.exceptions import InputError
+
+
+class _Record(NamedTuple):
+    tally: tuple[Any, ...] | None  # the state of all that was counted, unless some was forgotten
+    shortfall: str = ""  # why the batches so far leave no term
 
 
 @with_shared_docs
-class TfIdf(TermModel):
+class TfIdf(TextTransformer[TermWeights, _Record]):
     """Sparse TF-IDF weights of word or character n-grams, in alphabetical columns.
 
     With ``tf="raw", idf=None, norm=None`` it is the plain bag of words.
@@ -58,6 +57,11 @@ class TfIdf(TermModel):
     >>> model.get_feature_names_out()
     array(['blue', 'fox', 'red'], dtype=object)
     """
+
+    _fit_types = TermWeights, _Record
+
+    vocabulary_ = FittedAttribute[dict[str, int]]("model.vocabulary", is_costly=True)
+    idf_ = FittedAttribute[np.ndarray]("model.idf")
 
     def __init__(
         self,
@@ -97,8 +101,14 @@ class TfIdf(TermModel):
     def fit(self, X: Documents, y: Any = None) -> Self:
         """Learn the terms and their idf from documents, which are read once."""
         with self._fitting():
-            tally = self._spread_tally(X) if is_spread(X) else self._tally(X, None)
-            self._fit_tally(tally)
+            counter = TermCounter.of(self)
+            if is_spread(X):
+                tallies = Partitions.of(X).map(partial(counter.tally_batch, n_jobs=self.n_jobs))
+                tally = tallies.reduce(counter.add)
+                require_documents(tally.n_documents)
+            else:
+                tally = counter.count_all(X, self.min_df, self.n_jobs, keep_counts=False).tally
+            self._last_fit = self._weigh(counter, tally, Choice.of(counter, tally, self))
         return self
 
     def partial_fit(self, X: Documents, y: Any = None) -> Self:
@@ -107,15 +117,18 @@ class TfIdf(TermModel):
         Columns move as terms are added. The estimator keeps the counts of the terms that it
         drops, since later batches may bring them over `min_df`.
         """
-        with self._fitting(keep_state=True):
-            tally = self._tally(X, None, is_batch=True)
-            if self.__sklearn_is_fitted__():
-                tally = Tally.sum([self._remembered(), tally], self.vocabulary is not None)
+        with self._fitting():
+            counter = TermCounter.of(self)
+            earlier = None if self._last_fit is None else _tally_so_far(self._last_fit, counter)
+            tally = counter.tally_batch(X, self.n_jobs)
+            if earlier is not None:
+                tally = counter.add([earlier, tally])
             try:
-                self._fit_tally(tally)
+                chosen, shortfall = Choice.of(counter, tally, self).tally, ""
             except NoTermsError as error:  # later batches may put that right
-                self.shortfall_ = str(error)
-            self.tally_ = (self._counting_options(), tally.terms.state, *tally[1:])
+                chosen, shortfall = tally.subset(np.zeros(tally.terms.n_columns, bool)), str(error)
+            weights = TermWeights.of(counter, chosen, self, self.norm)
+            self._last_fit = Fit(weights, _Record(tally.state(), shortfall))
         return self
 
     def inverse_transform(self, X: Any) -> list[np.ndarray]:
@@ -125,48 +138,43 @@ class TfIdf(TermModel):
             raise InputError(f"X has shape {rows.shape}, but there are {len(names):,} terms.")
         return [names[rows.indices[start:stop]] for start, stop in pairwise(rows.indptr)]
 
-    def _spread_tally(self, X: Any) -> Tally:
-        tallies = Partitions.of(X).map(partial(clone(self)._tally, writer=None, is_batch=True))
-        tally = tallies.reduce(partial(Tally.sum, same_terms=self.vocabulary is not None))
-        require_documents(tally.n_documents)
-        return tally
+    def _fit(self, X: Documents, y: Any) -> tuple[Fit[TermWeights, _Record], TrainingRows]:
+        counter = TermCounter.of(self)
+        tally, counts = counter.count_all(X, self.min_df, self.n_jobs, keep_counts=True)
+        choice = Choice.of(counter, tally, self)
+        fit, counts = self._weigh(counter, tally, choice), choice.apply_in_place(counts)
+        return fit, lambda: fit.model.weigh_in_place(counts, self.n_jobs).to_csr()
 
-    def _fit_tally(self, tally: Tally) -> np.ndarray | None:
-        """Also keeps the tally for `partial_fit`, if no term that occurred was dropped."""
-        new_columns = super()._fit_tally(tally)
-        self.shortfall_ = ""
-        n_seen = np.count_nonzero(tally.frequencies[:, 0])
-        if self._terms is tally.terms:
-            self.tally_ = (self._counting_options(), tally.terms.state, *tally[1:])
-        elif len(self.idf_) == n_seen:  # only n-grams that are too short were dropped
-            frequencies = tally.frequencies[tally.frequencies[:, 0] > 0]
-            self.tally_ = (self._counting_options(), self.terms_, frequencies, tally.n_documents)
-        return new_columns
+    def _weigh(
+        self, counter: TermCounter, tally: Tally, choice: Choice
+    ) -> Fit[TermWeights, _Record]:
+        """`partial_fit` can go on from this, unless a term that occurred has been dropped."""
+        is_whole = not tally.frequencies.documents[~choice.is_kept].any()
+        record = _Record(choice.tally.state() if is_whole else None)
+        return Fit(TermWeights.of(counter, choice.tally, self, self.norm), record)
 
-    def _counting_options(self) -> tuple[Any, ...]:
-        return self.analyzer, tuple(self.ngram_range), self.vocabulary is None
-
-    def _remembered(self) -> Tally:
-        if not hasattr(self, "tally_"):
-            raise InputError(
-                "fit has forgotten the terms that min_df, max_df or max_features dropped, so "
-                "partial_fit cannot go on from it. Use partial_fit for every batch."
-            )
-        options, terms, frequencies, n_documents = self.tally_
-        if options != self._counting_options():
-            raise InputError(
-                "analyzer, ngram_range or vocabulary has changed since the last batch. Set it "
-                "back, or start again from a clone."
-            )
-        return Tally(Terms.restore(*terms), frequencies, n_documents)
-
-    def _require_fit(self) -> None:
-        super()._require_fit()
-        if self.shortfall_:
-            raise InputError(self.shortfall_)
-
-    def _transform(self, encoded: Rows) -> Any:
-        return self._weights(encoded, self.norm).to_csr(len(self.idf_))
+    def _transform(self, X: Documents) -> Any:
+        return self._usable_weights().rows(X, self.n_jobs).to_csr()
 
     def _feature_names(self) -> np.ndarray:
-        return self._term_names()
+        return self._usable_weights().names()
+
+    def _usable_weights(self) -> TermWeights:
+        fit = self._fitted
+        if fit.record.shortfall:
+            raise InputError(fit.record.shortfall)
+        return fit.model
+
+
+def _tally_so_far(fit: Fit[TermWeights, _Record], counter: TermCounter) -> Tally:
+    if fit.record.tally is None:
+        raise InputError(
+            "fit has forgotten the terms that min_df, max_df or max_features dropped, so "
+            "partial_fit cannot go on from it. Use partial_fit for every batch."
+        )
+    if fit.model.counter != counter:
+        raise InputError(
+            "analyzer, ngram_range, vocabulary, tokenizer, lowercase, strip_accents or stop_words "
+            "has changed since the last batch. Set it back, or call fit to start again."
+        )
+    return Tally.restore(fit.record.tally)

@@ -9,7 +9,8 @@ from typing import Any
 
 from xopen import xopen
 
-from skemb._parameters import InputError, is_number
+from skemb._parameters import is_number
+from skemb.exceptions import InputError
 
 Pair = tuple[str, str, float]
 Questions = dict[str, list[tuple[str, ...]]]

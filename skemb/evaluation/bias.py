@@ -1,20 +1,19 @@
 """The Word Embedding Association Test (Caliskan, Bryson and Narayanan 2017)."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.stats import permutation_test
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.utils import check_random_state
 
-from skemb._parameters import WORDS, InputError, Seed, integer
-from skemb.evaluation.words import Matcher, vectors_of
-
-
-class Association(NamedTuple):
-    effect_size: float
-    p_value: float
+from skemb._parameters import WORDS, Seed, integer
+from skemb._text.tokenizer import Tokenizer
+from skemb.evaluation._matching import known_as, vectors_of
+from skemb.exceptions import InputError
+from skemb.results import Association
+from skemb.vectors._table import NormalForms
 
 
 def weat(
@@ -51,8 +50,12 @@ def weat(
         WORDS.check("weat", "each group", group)
     if min(len(targets_x), len(targets_y)) < 2 or not (len(attributes_a) and len(attributes_b)):
         raise InputError("weat needs at least two words of each target and one of each attribute.")
-    find = Matcher(vectors, ignore_case=True).known_as
-    known = {word: word if word in vectors else find(word) for group in groups for word in group}
+    normal = NormalForms(vectors.words, Tokenizer(lowercase=True))
+    known = {
+        word: word if word in vectors else known_as(word, vectors, normal)
+        for group in groups
+        for word in group
+    }
     if unknown := [word for word, spelling in known.items() if spelling is None]:
         raise InputError(
             f"The vectors do not know {unknown}. Replace those words or leave them out."

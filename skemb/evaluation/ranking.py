@@ -6,8 +6,10 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from skemb._parameters import NONE, InputError, integer, is_integer, is_number, one_of
+from skemb._estimator.inner import plain_output
+from skemb._parameters import NONE, Options, integer, is_integer, is_number, one_of
 from skemb._text.documents import Documents, checked_documents
+from skemb.exceptions import InputError
 
 _RANKED_AT_ONCE = 1 << 22
 
@@ -77,7 +79,8 @@ class RankingScorer:
         """The mean score of a fitted ranker, or of a pipeline that ends in one."""
         queries = self.queries
         if isinstance(estimator, Pipeline):
-            queries = estimator[:-1].transform(queries) if len(estimator) > 1 else queries
+            with plain_output():
+                queries = estimator[:-1].transform(queries) if len(estimator) > 1 else queries
             estimator = estimator[-1]
         n_documents, last = estimator.n_documents_, max(map(max, self.judgments))
         if last >= n_documents or (X is not None and len(X) != n_documents):
@@ -121,4 +124,4 @@ def _normalised_gain(ranking: np.ndarray, grades: dict[int, float]) -> float:
     return gain / (ideal / np.log2(np.arange(len(ideal)) + 2)).sum()
 
 
-_METRICS = {"map": _average_precision, "ndcg": _normalised_gain}
+_METRICS = Options("metric", {"map": _average_precision, "ndcg": _normalised_gain})

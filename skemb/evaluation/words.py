@@ -1,72 +1,23 @@
 """Judge word vectors by people's similarity scores and by analogies."""
 
-from contextlib import suppress
 from itertools import accumulate, pairwise
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
 from scipy.stats import spearmanr
-from sklearn.pipeline import Pipeline
 
-from skemb._parameters import NONE, InputError, integer, one_of
+from skemb._parameters import NONE, integer, one_of
 from skemb._text.tokenizer import Tokenizer
-from skemb._text.vocabulary import first_positions
 from skemb.evaluation._files import Pair, Questions, read_pairs, read_questions
+from skemb.evaluation._matching import known_as, vectors_of
+from skemb.exceptions import InputError
+from skemb.results import Analogies, Section, Similarity
 from skemb.vectors._analogies import best_answers
-from skemb.vectors.word_vectors import WordVectors
+from skemb.vectors._table import NormalForms
+from skemb.vectors.word_vectors import WordVectors, table_of
 
 _CANDIDATES = 8  # the question's own words, in their various cases, may come first
-
-
-class Similarity(NamedTuple):
-    spearman: float
-    coverage: float  # the share of the pairs in which both words have a vector
-    n_pairs: int
-
-
-class Section(NamedTuple):
-    n_correct: int
-    n_asked: int  # those questions whose four words are known
-    n_questions: int
-
-    @property
-    def accuracy(self) -> float:
-        return self.n_correct / self.n_asked if self.n_asked else float("nan")
-
-
-class Analogies(NamedTuple):
-    accuracy: float
-    coverage: float
-    sections: dict[str, Section]
-
-
-def vectors_of(model: Any) -> WordVectors:
-    """The vectors themselves, those of a fitted model, or those of a pipeline's last word model."""
-    for step in reversed(model) if isinstance(model, Pipeline) else [model]:
-        vectors = getattr(step, "word_vectors_", step)
-        if isinstance(vectors, WordVectors):
-            return vectors
-    raise InputError(f"Pass WordVectors or a fitted word model, not {model!r:.80}.")
-
-
-class Matcher:
-    """Finds a word in any case. Of several spellings the first row wins: it is the commonest."""
-
-    def __init__(self, vectors: WordVectors, ignore_case: bool, n_words: int | None = None) -> None:
-        self._vectors, self.normalize = vectors, Tokenizer(lowercase=ignore_case).normalize
-        self.words = self.normalize(vectors.words[:n_words])
-        self.rows = first_positions(self.words)
-
-    def known_as(self, word: str) -> str | None:
-        """The spelling under which the word has a vector, be it built from subwords."""
-        [word] = self.normalize([word])
-        if word in self.rows:
-            return self._vectors.words[self.rows[word]]
-        with suppress(KeyError):
-            self._vectors[word]
-            return word
-        return None
 
 
 def word_similarity(
@@ -109,8 +60,8 @@ def word_similarity(
 def _cosines(
     vectors: WordVectors, pairs: list[Pair], ignore_case: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    find = Matcher(vectors, ignore_case).known_as
-    found = [(find(a), find(b)) for a, b, _ in pairs]
+    normal = NormalForms(vectors.words, Tokenizer(lowercase=ignore_case))
+    found = [(known_as(a, vectors, normal), known_as(b, vectors, normal)) for a, b, _ in pairs]
     cosines = [np.nan if a is None or b is None else vectors.similarity(a, b) for a, b in found]
     return np.array(cosines), np.array([score for *_, score in pairs])
 
@@ -169,15 +120,16 @@ def _answer(
 ) -> dict[str, Section]:
     (NONE | integer(1)).check("analogies", "max_words", max_words)
     one_of("add", "mul").check("analogies", "method", method)
-    matcher = Matcher(vectors, ignore_case, max_words)
-    words = matcher.normalize(word for rows in questions.values() for row in rows for word in row)
-    rows = np.array([matcher.rows.get(word, -1) for word in words], np.int64).reshape(-1, 4)
+    tokenizer = Tokenizer(lowercase=ignore_case)
+    normal = NormalForms(vectors.words[:max_words], tokenizer)
+    words = tokenizer.normalize(word for rows in questions.values() for row in rows for word in row)
+    rows = np.array([normal.rows.get(word, -1) for word in words], np.int64).reshape(-1, 4)
     is_asked, is_correct = rows.min(axis=1) >= 0, np.zeros(len(rows), bool)
     if is_asked.any():
         rows = rows[is_asked]
         used, places = np.unique(rows[:, [1, 2, 0]].ravel(), return_inverse=True)
         given = vectors.matrix[used]
-        candidates = vectors.matrix[:max_words], vectors._scales[:max_words]
+        candidates = vectors.matrix[:max_words], table_of(vectors).inverse_norms[:max_words]
         found = best_answers(
             given.toarray() if sparse.issparse(given) else given,
             places.reshape(-1, 3),
@@ -186,7 +138,7 @@ def _answer(
             *candidates,
             _CANDIDATES,
         ).indices
-        found = np.array([matcher.rows[word] for word in matcher.words])[found]
+        found = np.array([normal.rows[word] for word in normal.forms])[found]
         is_new = (found[:, :, None] != rows[:, None, :3]).all(axis=2)
         is_correct[is_asked] = is_new.any(axis=1) & (
             found[np.arange(len(rows)), is_new.argmax(axis=1)] == rows[:, 3]

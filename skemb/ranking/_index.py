@@ -1,17 +1,17 @@
 """The one inverted index: all scores of a query, or its exact top k.
 
-Rare terms add their postings to a row of scores. Common terms are stored densely, in tiles of
-documents, with the largest weight in each tile. A search skips a tile when its scores so far,
+Rare terms add their postings to a row of scores. Common terms are stored densely, in *strips* of
+documents, with the largest weight in each strip. A search skips a strip when its scores so far,
 plus the most that the common terms could add, cannot beat the k-th best (as in block MaxScore).
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from skemb._native.jit import borrowed, inlined, kernel, read_only
 from skemb._native.padding import padded_zeros
-from skemb._native.rows import Rows, row_blocks
+from skemb._native.rows import NO_VALUES, Rows, row_blocks
 from skemb._native.simd import (
     LANES,
     Tile,
@@ -25,143 +25,173 @@ from skemb._native.simd import (
     store,
     zeros,
 )
+from skemb._native.sizes import ceil_div, require_size
 from skemb._native.threads import run_jobs
-from skemb.vectors._top_k import SearchResult, best_first, empty_heaps, offer_row, score_of
+from skemb.results import SearchResult
+from skemb.vectors._top_k import best_first, empty_heaps, offer_row, score_of
 
-_TILE = 8 * LANES
+_STRIP = 8 * LANES  # documents, whose scores fill one tile of vectors
 _COMMON_SHARE = 1 / 12  # of the documents; from here on SIMD beats the postings
-_GROUP_SCORES = 1 << 21  # queries share each tile while it is in the cache
+_GROUP_SCORES = 1 << 21  # a group of queries reads each strip while it is in the cache
 _MAX_GROUP = 32
+_TERMS_PER_MEMBER = 4  # a group has one query for so many terms of its mean query
 _SHORT_QUERY = 16  # terms
-_SHORT_COMMON_SHARE = 0.3  # fewer common terms give a tighter bound, so that tiles are skipped
+_SHORT_COMMON_SHARE = 0.3  # fewer common terms give a tighter bound, so that strips are skipped
 _SLACK = np.float32(1.0001)  # covers the rounding of a float32 sum
-NO_SIZES = read_only(np.empty(0, np.float32))
+_NO_SIZES = read_only(NO_VALUES)
+
+
+class Queries(NamedTuple):
+    weights: Rows
+    sizes: np.ndarray | None = None  # for Jaccard scores: of each query's set of terms
 
 
 class _Arrays(NamedTuple):
-    postings: Rows  # a row for each term
-    common_rows: np.ndarray  # of each term within a tile, or -1
-    tiles: np.ndarray  # (n_tiles * n_common, _TILE)
-    peaks: np.ndarray  # (n_common, n_tiles)
-    sizes: np.ndarray  # (n_tiles, _TILE) for Jaccard scores, and otherwise empty
-    n_documents: int
+    postings: Rows  # (n_terms, n_documents)
+    common_rows: np.ndarray  # of each term within a strip, or -1
+    strips: np.ndarray  # (n_strips * n_common, _STRIP)
+    peaks: np.ndarray  # (n_common, n_strips)
+    is_jaccard: bool
+    sizes: np.ndarray  # (n_strips, _STRIP), for Jaccard scores
 
 
 class InvertedIndex:
     """Scores are dot products, or with the sizes of both sides Jaccard coefficients."""
 
-    def __init__(self, postings: Any, sizes: np.ndarray = NO_SIZES) -> None:
-        """`postings` is a CSR matrix of terms by documents, with sorted rows."""
-        rows, self.n_documents = Rows.of(postings), postings.shape[1]
-        n_tiles = -(-self.n_documents // _TILE)
-        common = np.flatnonzero(rows.lengths >= max(LANES, _COMMON_SHARE * self.n_documents))
-        common_rows = np.full(rows.n_rows, -1, np.int32)
+    def __init__(self, postings: Rows, sizes: np.ndarray | None = None) -> None:
+        """`postings` has a sorted row for each term, and a column for each document."""
+        self.postings = postings = Rows(*postings.for_kernel())
+        n_documents, self._is_jaccard = postings.n_columns, sizes is not None
+        self._n_strips = n_strips = ceil_div(n_documents, _STRIP)
+        common = np.flatnonzero(postings.lengths >= max(LANES, _COMMON_SHARE * n_documents))
+        common_rows = np.full(postings.n_rows, -1, np.int32)
         common_rows[common] = np.arange(len(common))
-        tiles = padded_zeros(n_tiles * len(common), _TILE)
-        peaks = np.zeros((len(common), n_tiles), np.float32)
-        _fill_tiles(rows, common, tiles, peaks)
-        padded_sizes = padded_zeros(n_tiles if len(sizes) else 0, _TILE)
-        padded_sizes.ravel()[: len(sizes)] = sizes
+        strips = padded_zeros(n_strips * len(common), _STRIP)
+        peaks = np.zeros((len(common), n_strips), np.float32)
+        _fill_strips(postings, common, strips, peaks)
+        padded_sizes = padded_zeros(n_strips if self._is_jaccard else 0, _STRIP)
+        if sizes is not None:
+            require_size("the documents' sizes", len(sizes), n_documents)
+            padded_sizes.ravel()[:n_documents] = sizes
         # numba types a plain tuple far faster than a named one.
-        self._arrays = *rows, common_rows, tiles, peaks, padded_sizes, self.n_documents
-        self._largest_group = min(_MAX_GROUP, max(1, _GROUP_SCORES // self.n_documents))
+        self._arrays = *postings, common_rows, strips, peaks, self._is_jaccard, padded_sizes
+        self._largest_group = min(_MAX_GROUP, max(1, _GROUP_SCORES // n_documents))
         self._spare_scores: list[np.ndarray] = []
 
-    def scores(self, queries: Rows, sizes: np.ndarray, n_jobs: int | None) -> np.ndarray:
-        out = np.empty((queries.n_rows, self.n_documents), np.float32)
-        self._run(queries, sizes, np.empty((queries.n_rows, 0), np.int64), out, n_jobs)
+    def scores(self, queries: Queries, n_jobs: int | None) -> np.ndarray:
+        n_queries = queries.weights.n_rows
+        out = np.empty((n_queries, self.postings.n_columns), np.float32)
+        self._run(queries, False, np.empty((n_queries, 0), np.int64), out, n_jobs)
         return out
 
-    def search(self, queries: Rows, sizes: np.ndarray, k: int, n_jobs: int | None) -> SearchResult:
-        heaps = empty_heaps(queries.n_rows, k, self.n_documents)
-        self._run(queries, sizes, heaps, np.empty((queries.n_rows, 0), np.float32), n_jobs)
+    def search(self, queries: Queries, k: int, n_jobs: int | None) -> SearchResult:
+        n_queries = queries.weights.n_rows
+        heaps = empty_heaps(n_queries, k, self.postings.n_columns)
+        self._run(queries, True, heaps, np.empty((n_queries, 0), np.float32), n_jobs)
         return best_first(heaps)
 
     def _run(
         self,
-        queries: Rows,
-        sizes: np.ndarray,
+        queries: Queries,
+        is_search: bool,
         heaps: np.ndarray,
         out: np.ndarray,
         n_jobs: int | None,
     ) -> None:
-        largest_group = self._largest_group
+        weights, largest_group = queries.weights, self._largest_group
+        sizes = _NO_SIZES if queries.sizes is None else read_only(queries.sizes)
+        require_size("the queries' rows", weights.n_columns, len(self.postings.offsets) - 1)
+        if self._is_jaccard:
+            require_size("the queries' sizes", len(sizes), weights.n_rows)
 
         def work(rows: slice) -> None:
             # The kernel leaves its scores at zero, so their memory need not be cleared again.
             try:
                 scores = self._spare_scores.pop()
             except IndexError:
-                scores = padded_zeros(largest_group, -(-self.n_documents // _TILE) * _TILE)
-            part = queries.part(rows).for_kernel()
-            _score_queries(
-                self._arrays, part, read_only(sizes[rows]), scores, heaps[rows], out[rows]
-            )
+                scores = padded_zeros(largest_group, self._n_strips * _STRIP)
+            block = weights.block(rows).for_kernel()
+            _score(self._arrays, block, sizes[rows], scores, is_search, heaps[rows], out[rows])
             self._spare_scores.append(scores)
 
-        run_jobs(work, row_blocks(queries.offsets, 128 * largest_group, 4 * largest_group), n_jobs)
+        run_jobs(work, row_blocks(weights.offsets, 128 * largest_group, 4 * largest_group), n_jobs)
 
 
 @kernel
-def _fill_tiles(postings: Rows, common: np.ndarray, tiles: np.ndarray, peaks: np.ndarray) -> None:
+def _fill_strips(postings: Rows, common: np.ndarray, strips: np.ndarray, peaks: np.ndarray) -> None:
     for row, term in enumerate(common):
         for entry in range(postings.offsets[term], postings.offsets[term + 1]):
-            tile, place = divmod(np.uint64(postings.columns[entry]), np.uint64(_TILE))
-            tiles[np.int64(tile) * len(common) + row, place] = postings.values[entry]
-            peaks[row, tile] = max(peaks[row, tile], abs(postings.values[entry]))
+            strip, place = divmod(np.uint64(postings.columns[entry]), np.uint64(_STRIP))
+            strips[np.int64(strip) * len(common) + row, place] = postings.values[entry]
+            peaks[row, strip] = max(peaks[row, strip], abs(postings.values[entry]))
+
+
+@inlined
+def _group_size(n_terms: int, n_queries: int, largest: int) -> int:
+    """Long queries gain from reading the strips together.
+
+    Short ones read few strips, and gain more from keeping their own scores in the cache.
+    """
+    mean_length = n_terms // max(1, n_queries)
+    return min(largest, max(1, mean_length // _TERMS_PER_MEMBER))
 
 
 @kernel
-def _score_queries(
+def _score(
     arrays: tuple,
     query_arrays: tuple,
     sizes: np.ndarray,
     scores: np.ndarray,
+    is_search: bool,
     heaps: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Fill either the heaps or `out`, whichever has columns."""
+    """Fill `heaps` (n_queries, k) for a search, and otherwise `out` (n_queries, n_documents).
+
+    `scores` (largest group, n_strips * _STRIP) is zero before and after. Each group of queries
+    first adds its rare terms there, and then goes through the strips to add its common ones.
+    """
     arrays, query_arrays, scores, heaps = borrowed((arrays, query_arrays, scores, heaps))
-    index, queries = _Arrays(Rows(*arrays[:3]), *arrays[3:]), Rows(*query_arrays)
-    (n_common, n_tiles), n_terms = index.peaks.shape, len(queries.values)
-    # Short queries read few tiles, and gain more from keeping their scores in the cache.
-    scores = scores[: max(1, n_terms // max(1, len(heaps)) // 4)]
+    index, queries = _Arrays(Rows(*arrays[:4]), *arrays[4:]), Rows(*query_arrays)
+    n_common, n_strips = index.peaks.shape
+    n_terms, n_queries = len(queries.values), len(queries.offsets) - 1
+    group_size = _group_size(n_terms, n_queries, len(scores))
     common = Rows(
         np.empty(n_terms, np.float32),
         np.empty(n_terms, np.int32),
-        np.empty(len(scores) + 1, np.int64),
+        np.empty(group_size + 1, np.int64),
+        n_common,
     )
-    bounds = np.empty((len(scores), n_tiles), np.float32)
-    touched = np.empty((len(scores), n_tiles), np.bool_)
-    finished = np.empty((1, _TILE), np.float32)
-    columns, is_search = eight_vectors(0, _TILE), heaps.shape[1] > 0
-    for first in range(0, len(heaps), len(scores)):
-        n_queries = min(len(scores), len(heaps) - first)
+    bounds = np.empty((group_size, n_strips), np.float32)
+    touched = np.empty((group_size, n_strips), np.bool_)
+    finished, columns = np.empty((1, _STRIP), np.float32), eight_vectors(0, _STRIP)
+    for first in range(0, n_queries, group_size):
+        n_members = min(group_size, n_queries - first)
         common.offsets[0] = 0
-        for i in range(n_queries):
+        for i in range(n_members):
             _start_query(index, queries, first + i, i, scores, touched, bounds, common)
-        for tile in range(n_tiles):
-            start, in_row = tile * _TILE, eight_vectors(tile * _TILE, scores.shape[1])
-            n_real = min(_TILE, index.n_documents - start)
-            for i in range(n_queries):
+        for strip in range(n_strips):
+            start = strip * _STRIP
+            in_row = eight_vectors(start, scores.shape[1])
+            n_real = min(_STRIP, index.postings.n_columns - start)
+            for i in range(n_members):
                 query, totals = first + i, zeros(columns)
-                worst = score_of(heaps[query, 0]) if is_search else np.float32(-np.inf)
-                # A Jaccard coefficient is at most the shared terms over the query's terms.
-                needed = worst * max(sizes[query], np.float32(1)) if len(sizes) else worst
-                if touched[i, tile]:
+                worst = needed = score_of(heaps[query, 0]) if is_search else np.float32(-np.inf)
+                if index.is_jaccard:  # which is at most the shared terms over the query's terms
+                    needed = worst * max(sizes[query], np.float32(1))
+                if touched[i, strip]:
                     totals = load(scores, i, in_row)
                     store(scores, i, in_row, zeros(0))
-                    if not any_above(
-                        fma(totals, _SLACK, bounds[i, tile]), needed - abs(needed) * (_SLACK - 1)
-                    ):
+                    best_possible = fma(totals, _SLACK, bounds[i, strip])
+                    if not any_above(best_possible, needed - abs(needed) * (_SLACK - 1)):
                         continue
-                elif bounds[i, tile] <= needed:
+                elif bounds[i, strip] <= needed:
                     continue
                 for entry in range(common.offsets[i], common.offsets[i + 1]):
-                    weights = load(index.tiles, tile * n_common + common.columns[entry], columns)
+                    weights = load(index.strips, strip * n_common + common.columns[entry], columns)
                     totals = fma(common.values[entry], weights, totals)
-                if len(sizes):
-                    totals = _jaccard(totals, sizes[query], load(index.sizes, tile, columns))
+                if index.is_jaccard:
+                    totals = _jaccard(totals, sizes[query], load(index.sizes, strip, columns))
                 if any_above(totals, worst):
                     store(finished, 0, columns, totals)
                     if is_search:
@@ -185,24 +215,26 @@ def _start_query(
     """Add the rare terms to row i of the scores, and list and bound the common ones."""
     postings, size = index.postings, common.offsets[i]
     is_short = queries.offsets[query + 1] - queries.offsets[query] <= _SHORT_QUERY
-    fewest = is_short * _SHORT_COMMON_SHARE * index.n_documents
-    for tile in range(bounds.shape[1]):
-        bounds[i, tile], touched[i, tile] = 0, False
+    fewest = _SHORT_COMMON_SHARE * postings.n_columns if is_short else 0.0
+    for strip in range(bounds.shape[1]):
+        bounds[i, strip], touched[i, strip] = 0, False
     for entry in range(queries.offsets[query], queries.offsets[query + 1]):
         term, weight = queries.columns[entry], queries.values[entry]
-        row = index.common_rows[term]
-        if row >= 0 and postings.offsets[term + 1] - postings.offsets[term] >= fewest:
+        row, start, stop = (
+            index.common_rows[term],
+            postings.offsets[term],
+            postings.offsets[term + 1],
+        )
+        if row >= 0 and stop - start >= fewest:
             common.values[size], common.columns[size] = weight, row
             size += 1
-            for tile in range(bounds.shape[1]):
-                bounds[i, tile] += abs(weight) * _SLACK * index.peaks[row, tile]
+            for strip in range(bounds.shape[1]):
+                bounds[i, strip] += abs(weight) * _SLACK * index.peaks[row, strip]
         else:
-            for posting in range(
-                np.uint64(postings.offsets[term]), np.uint64(postings.offsets[term + 1])
-            ):
+            for posting in range(np.uint64(start), np.uint64(stop)):
                 document = np.uint32(postings.columns[posting])
                 scores[i, document] += weight * postings.values[posting]
-                touched[i, document // np.uint32(_TILE)] = True
+                touched[i, document // np.uint32(_STRIP)] = True
     common.offsets[i + 1] = size
 
 

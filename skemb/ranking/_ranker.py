@@ -1,27 +1,34 @@
 """What the rankers share."""
 
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Protocol, TypeVar
 
 import numpy as np
 
-from skemb._estimator.base import TextTransformer
-from skemb._native.rows import Rows, transposed
+from skemb._estimator.base import FittedAttribute
+from skemb._estimator.fit import NoRecord, Storable
+from skemb._estimator.transformer import TextTransformer, numbered_names
 from skemb._text.documents import Documents
-from skemb.ranking._index import NO_SIZES, InvertedIndex
-from skemb.vectors._top_k import SearchResult
+from skemb.results import SearchResult
 
 
-class Queries(NamedTuple):
-    weights: Rows
-    sizes: np.ndarray = NO_SIZES  # for Jaccard scores
+class Collection(Storable, Protocol):
+    @property
+    def n_documents(self) -> int: ...
+
+    def scores(self, X: Documents, n_jobs: int | None) -> np.ndarray: ...
+
+    def search(self, X: Documents, k: int, n_jobs: int | None) -> SearchResult: ...
 
 
-class Ranker(TextTransformer):
+Model = TypeVar("Model", bound=Collection, covariant=True)
+
+
+class Ranker(TextTransformer[Model, NoRecord]):
     """`fit` indexes a collection, and `transform` scores queries against all of it."""
 
-    postings_: Any
-    n_documents_: int
+    n_jobs: int | None
+
+    n_documents_ = FittedAttribute[int]("model.n_documents")
 
     def search(self, X: Documents, k: int = 10) -> SearchResult:
         """The best documents for each query, without building the matrix of all scores.
@@ -39,29 +46,10 @@ class Ranker(TextTransformer):
             Best first; of equal scores, the earlier document first. `indices` are positions in
             the fitted collection.
         """
-        self._require_fit()
-        return self._search(self._encode(X), k)
+        return self._fitted.model.search(X, k, self.n_jobs)
 
-    @cached_property
-    def _index(self) -> InvertedIndex:
-        return self._build_index()
-
-    def _build_index(self) -> InvertedIndex:
-        return InvertedIndex(self.postings_)
-
-    def _index_documents(self, weights: Rows, n_terms: int) -> None:
-        self.n_documents_ = weights.n_rows
-        self.postings_ = transposed(weights, n_terms, self.n_jobs).to_csr(weights.n_rows)
-        self._index = self._build_index()
-
-    def _queries(self, encoded: Any) -> Queries:
-        raise NotImplementedError
-
-    def _search(self, encoded: Any, k: int) -> SearchResult:
-        return self._index.search(*self._queries(encoded), k, self.n_jobs)
-
-    def _transform(self, encoded: Any) -> np.ndarray:
-        return self._index.scores(*self._queries(encoded), self.n_jobs)
+    def _transform(self, X: Documents) -> np.ndarray:
+        return self._fitted.model.scores(X, self.n_jobs)
 
     def _feature_names(self) -> list[str]:
-        return self._numbered_names(self.n_documents_)
+        return numbered_names(self, self.n_documents_)

@@ -6,21 +6,21 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import Tags, check_array, get_tags
+from sklearn.utils import Tags, get_tags
 
-from skemb._estimator.base import TextEstimator
-from skemb._native.rows import Rows, normalized
-from skemb._parameters import NONE, InputError, Rule
-from skemb._text.documents import Documents, checked_documents
-from skemb._text.partitions import is_spread
+from skemb._estimator.base import FittedAttribute, TextEstimator
+from skemb._estimator.fit import Fit, NoRecord
+from skemb._estimator.inner import Held
+from skemb._estimator.transformer import TrainingRows
+from skemb._parameters import NONE, Rule
+from skemb._text.documents import Documents
+from skemb._text.vocabulary import require_documents
 from skemb.counts.tfidf import TfIdf
-from skemb.ranking._ranker import Queries, Ranker
-from skemb.vectors._cosine import nearest_rows, unit_rows
-from skemb.vectors._dense_rows import NO_VECTOR
-from skemb.vectors._top_k import SearchResult
+from skemb.ranking._cosines import Cosines, DenseDocuments, SparseDocuments, vectorize
+from skemb.ranking._ranker import Ranker
 
 
-class CosineRanker(Ranker):
+class CosineRanker(Ranker[Cosines]):
     """Rank documents by the cosine between their vectors and a query's.
 
     Parameters
@@ -35,6 +35,8 @@ class CosineRanker(Ranker):
     Attributes
     ----------
     vectorizer_ : transformer
+        The fitted clone, or a copy of the frozen model that shares its arrays. Training either
+        further does not change the ranker.
     postings_ : CSR matrix of shape (n_features, n_documents)
         The unit-length documents as columns, if they are sparse.
     document_vectors_ : ndarray of shape (n_documents, n_features)
@@ -52,6 +54,11 @@ class CosineRanker(Ranker):
     _rules: ClassVar = {
         "vectorizer": NONE | Rule("a text transformer", lambda model: hasattr(model, "transform"))
     }
+    _fit_types = Cosines, NoRecord
+
+    vectorizer_ = FittedAttribute[Any]("model.vectorizer.shown")
+    postings_ = FittedAttribute[Any]("model.documents.postings", is_optional=True, is_costly=True)
+    document_vectors_ = FittedAttribute[np.ndarray]("model.documents.units", is_optional=True)
 
     def __init__(
         self, vectorizer: BaseEstimator | None = None, *, n_jobs: int | None = None
@@ -65,57 +72,20 @@ class CosineRanker(Ranker):
             tags.non_deterministic = get_tags(self.vectorizer).non_deterministic
         return tags
 
-    def _fit(self, X: Documents) -> Any:
-        given = self.vectorizer
-        self.vectorizer_ = TfIdf(n_jobs=self.n_jobs) if given is None else clone(given)
-        is_frozen = isinstance(self.vectorizer_, FrozenEstimator)
-        vectorize = self.vectorizer_.transform if is_frozen else self.vectorizer_.fit_transform
-        vectors = vectorize(self._readable(X))
-        if len(getattr(vectors, "shape", ())) != 2 or not vectors.shape[0]:
-            raise InputError(
-                "The vectorizer must give a matrix with a row for each document, and the "
-                "collection must hold at least one."
-            )
-        self.n_documents_, unit = vectors.shape[0], self._unit(vectors)
-        if isinstance(unit, Rows):
-            self._index_documents(unit, vectors.shape[1])
+    def _fit(self, X: Documents, y: Any) -> tuple[Fit[Cosines, NoRecord], TrainingRows]:
+        vectorizer = (
+            TfIdf(n_jobs=self.n_jobs) if self.vectorizer is None else clone(self.vectorizer)
+        )
+        if isinstance(vectorizer, FrozenEstimator):
+            held = Held(vectorizer)  # first, since another thread may be training it
+            vectors = vectorize(held.original, "transform", X)
         else:
-            self.document_vectors_ = unit
-        return unit
-
-    def _readable(self, X: Documents) -> Documents:
-        """Other transformers may read twice, or take a table's column names for its rows."""
-        is_ours = isinstance(self.vectorizer_, TextEstimator)
-        return X if is_ours and not is_spread(X) else list(checked_documents(X))
-
-    def _encode(self, X: Documents) -> Any:
-        X = self._readable(X)
-        if isinstance(X, list) and not X:  # which scikit-learn's transformers refuse
-            is_dense = hasattr(self, "document_vectors_")
-            return self.document_vectors_[:0] if is_dense else Rows.of(sparse.csr_array((0, 1)))
-        vectors = self.vectorizer_.transform(X)
-        # A ColumnTransformer or a user's function need not keep to one kind of output.
-        if hasattr(self, "document_vectors_"):
-            return self._unit(vectors.toarray() if sparse.issparse(vectors) else vectors)
-        return self._unit(vectors if sparse.issparse(vectors) else sparse.csr_array(vectors))
-
-    def _unit(self, vectors: Any) -> Any:
-        if not isinstance(self.vectorizer_, TextEstimator):
-            vectors = check_array(vectors, accept_sparse="csr", dtype=np.float32, copy=True)
-        if not sparse.issparse(vectors):
-            return unit_rows(np.ascontiguousarray(vectors, np.float32))
-        vectors.sum_duplicates()
-        return normalized(Rows.of(vectors)._replace(values=vectors.data), "l2")
-
-    def _queries(self, encoded: Rows) -> Queries:
-        return Queries(encoded)
-
-    def _search(self, encoded: Any, k: int) -> SearchResult:
-        if isinstance(encoded, Rows):
-            return super()._search(encoded, k)
-        return nearest_rows(encoded, self.document_vectors_, NO_VECTOR, k)
-
-    def _transform(self, encoded: Any) -> np.ndarray:
-        if isinstance(encoded, Rows):
-            return super()._transform(encoded)
-        return encoded @ self.document_vectors_.T
+            vectors = vectorize(vectorizer, "fit_transform", X)
+            held = Held(vectorizer)
+        require_documents(0 if vectors is None else vectors.shape[0])
+        kind: Any = SparseDocuments if sparse.issparse(vectors) else DenseDocuments
+        units = kind.units_of(vectors)
+        documents = kind.of(units, self.n_jobs)
+        return Fit(Cosines(held, documents), NoRecord()), lambda: documents.scores(
+            units, self.n_jobs
+        )

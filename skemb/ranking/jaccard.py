@@ -6,9 +6,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from skemb._native.rows import Rows, transposed
-from skemb._parameters import RULES, InputError
-from skemb.ranking._index import InvertedIndex
+from skemb._native.columns import transposed
+from skemb._native.rows import Rows, check_indices
+from skemb._parameters import RULES
+from skemb.exceptions import InputError
+from skemb.ranking._index import InvertedIndex, Queries
 
 
 def jaccard_similarity(X: Any, Y: Any = None, *, n_jobs: int | None = None) -> np.ndarray:
@@ -33,15 +35,17 @@ def jaccard_similarity(X: Any, Y: Any = None, *, n_jobs: int | None = None) -> n
     RULES["n_jobs"].check("jaccard_similarity", "n_jobs", n_jobs)
     left = _presence(X)
     right = left if Y is None else _presence(Y)
-    if left.shape[1] != right.shape[1]:
+    if left.n_columns != right.n_columns:
         raise InputError(
-            f"X has {left.shape[1]:,} columns and Y has {right.shape[1]:,}. Transform both with "
+            f"X has {left.n_columns:,} columns and Y has {right.n_columns:,}. Transform both with "
             "the same fitted vectorizer."
         )
-    sizes = [np.diff(matrix.indptr).astype(np.float32) for matrix in (left, right)]
-    postings = transposed(Rows.of(right), right.shape[1], n_jobs).to_csr(right.shape[0])
-    return InvertedIndex(postings, sizes[1]).scores(Rows.of(left), sizes[0], n_jobs)
+    index = InvertedIndex(transposed(right, n_jobs), right.lengths)
+    return index.scores(Queries(left, left.lengths.astype(np.float32)), n_jobs)
 
 
-def _presence(matrix: Any) -> Any:
-    return sparse.csr_array(check_array(matrix, accept_sparse="csr", copy=True) != 0)
+def _presence(matrix: Any) -> Rows:
+    matrix = check_array(matrix, accept_sparse="csr", copy=True)
+    if sparse.issparse(matrix):
+        check_indices(matrix)
+    return Rows.of(sparse.csr_array(matrix != 0))

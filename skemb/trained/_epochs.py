@@ -2,22 +2,46 @@
 
 import math
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from tqdm import tqdm
 
 from skemb._native.threads import Job, run_jobs
-from skemb._parameters import InputError
+from skemb._parameters import Auto
+from skemb.exceptions import InputError
 
 # Trained coordinates are of the order of 1. Divergence need not reach NaN: it can stop at 1e12.
 _LARGEST_SANE_VALUE = 1e3
+_FINAL_RATE = 1e-3  # relative to the first
 
 
 class Progress(NamedTuple):
     loss: float
     n_examples: int  # that the loss was summed over
     n_units: int  # of the progress bar
+
+    @classmethod
+    def total(cls, done: list["Progress"]) -> "Progress":
+        return cls(
+            sum(progress.loss for progress in done),
+            sum(progress.n_examples for progress in done),
+            sum(progress.n_units for progress in done),
+        )
+
+
+class EpochBudget(NamedTuple):
+    """What ``epochs="auto"`` means: enough to see so many tokens, cells or documents."""
+
+    n_to_see: float
+    fewest: int
+    most: int
+    rounding: Callable[[float], int] = math.ceil
+
+    def n_epochs(self, epochs: int | Auto, n_in_epoch: int) -> int:
+        if epochs != "auto":
+            return int(epochs)
+        return min(self.most, max(self.fewest, self.rounding(self.n_to_see / n_in_epoch)))
 
 
 class EpochLoop(NamedTuple):
@@ -70,6 +94,11 @@ class EpochLoop(NamedTuple):
 
 class _Bar(tqdm):
     monitor_interval = 0  # its monitor thread would outlive the fit
+
+
+def falling_rate(learning_rate: float, progress: Any) -> Any:
+    """`progress` goes from 0 to 1."""
+    return learning_rate * (1 - (1 - _FINAL_RATE) * progress)
 
 
 def check_not_diverged(learning_rate: float, *matrices: np.ndarray) -> None:

@@ -14,12 +14,14 @@ from skemb._native.padding import padded_zeros
 from skemb._native.random import below, random_bits
 from skemb._native.rows import Rows
 from skemb._native.simd import LANES, fma, load, prefetch, store, total, zeros
+from skemb._native.sizes import ceil_div, require_size
 from skemb._native.threads import map_jobs
 from skemb.trained._epochs import EpochLoop, Progress, check_not_diverged
+from skemb.trained._start import Start
 
 CELL = np.dtype([("word", "u4"), ("context", "u4"), ("log_count", "f4"), ("weight", "f4")])
 _BLOCK_CELLS = 50_000  # at least, so that a job outweighs its scheduling
-_MAX_PARTS = 16
+_MAX_BANDS = 16
 _AHEAD = 8
 _BIAS, _BIAS_SQUARES, _SQUARES = range(3)
 
@@ -45,85 +47,104 @@ class Side(NamedTuple):
 
 
 class Grid:
-    """Word i belongs to part i % n_parts, which balances the parts, and a part's rows adjoin."""
+    """Word i belongs to band i % n_bands, which balances the bands, and a band's rows adjoin."""
 
     def __init__(
         self, cells: Rows, x_max: float, alpha: float, seed: int, n_jobs: int | None
     ) -> None:
+        require_size("the co-occurrences", cells.n_columns, cells.n_rows)
         self.n_cells = len(cells.values)
-        self.n_parts = min(_MAX_PARTS, 1 << int(math.log2(max(1, self.n_cells / _BLOCK_CELLS)) / 2))
-        part_size, words = -(-cells.n_rows // self.n_parts), np.arange(cells.n_rows)
-        self.rows = (words % self.n_parts * part_size + words // self.n_parts).astype(np.uint32)
-        self.n_rows = part_size * self.n_parts
+        most_bands = math.sqrt(max(1, self.n_cells / _BLOCK_CELLS))
+        self.n_bands = min(_MAX_BANDS, 1 << int(math.log2(most_bands)))  # a power of two
+        band_size = ceil_div(cells.n_rows, self.n_bands)
+        places, bands = np.divmod(np.arange(cells.n_rows), self.n_bands)
+        self.rows = (bands * band_size + places).astype(np.uint32)  # of each word
+        self.n_rows = band_size * self.n_bands
 
-        def blocks_of(part: int) -> list[np.ndarray]:
-            out = np.empty(cells.lengths[part :: self.n_parts].sum(), CELL)
+        def blocks_of(band: int) -> list[np.ndarray]:
+            out = np.empty(cells.lengths[band :: self.n_bands].sum(), CELL)
             starts = _fill_blocks(
-                cells, part, self.n_parts, self.rows, x_max, alpha, seed + part, out
+                cells, band, self.n_bands, self.rows, x_max, alpha, seed + band, out
             )
             return np.split(out, starts[1:-1])
 
-        self.blocks = map_jobs(blocks_of, range(self.n_parts), n_jobs)
+        self.blocks = map_jobs(blocks_of, range(self.n_bands), n_jobs)
 
     def diagonals(self, random: np.random.Generator) -> Iterator[list[np.ndarray]]:
-        partners = random.permutation(self.n_parts)
-        for shift in random.permutation(self.n_parts):
+        partners = random.permutation(self.n_bands)
+        for shift in random.permutation(self.n_bands):
             yield [
-                row[(partner + shift) % self.n_parts]
+                row[(partner + shift) % self.n_bands]
                 for row, partner in zip(self.blocks, partners, strict=True)
             ]
 
 
+class TrainedGloVe(NamedTuple):
+    word_vectors: np.ndarray  # the sum of both sides
+    context_vectors: np.ndarray
+    word_biases: np.ndarray
+    context_biases: np.ndarray
+    loss_curve: list[float]
+
+
 def train_glove(
     grid: Grid,
-    words: Side,
-    contexts: Side,
+    start: Start,
     loop: EpochLoop,
     rate: float,
     use_bias: bool,
     random: np.random.Generator,
-) -> list[float]:
+) -> TrainedGloVe:
+    rows, width = grid.rows, start.vectors.shape[1]
+    words, contexts = Side.start(grid.n_rows, width, random), Side.start(grid.n_rows, width, random)
+    for side in (words, contexts):
+        side.vectors[rows[start.rows], :width] = start.vectors / 2
+
     def work(block: np.ndarray) -> Progress:
-        return Progress(
-            step_through(block, words, contexts, np.float32(rate), use_bias), len(block), len(block)
-        )
+        loss = step_through(block, words, contexts, np.float32(rate), use_bias)
+        return Progress(loss, len(block), len(block))
 
     losses = loop.run(work, lambda epoch: grid.diagonals(random), grid.n_cells, "cell")
     check_not_diverged(rate, words.vectors, contexts.vectors)
-    return losses
+    sums, context_vectors = words.vectors[rows, :width], contexts.vectors[rows, :width]
+    sums += context_vectors
+    return TrainedGloVe(sums, context_vectors, words.biases[rows], contexts.biases[rows], losses)
 
 
 @kernel
 def _fill_blocks(
     cells: Rows,
-    part: int,
-    n_parts: int,
+    band: int,
+    n_bands: int,
     rows: np.ndarray,
     x_max: float,
     alpha: float,
     seed: int,
     out: np.ndarray,
 ) -> np.ndarray:
-    """Sort one part's cells into blocks by their contexts' parts, and shuffle each block."""
-    starts = np.zeros(n_parts + 1, np.int64)
-    for word in range(part, len(rows), n_parts):
+    """Sort one band's cells into blocks by their contexts' bands, and shuffle each block.
+
+    `rows` has each word's row, and `out` room for just these cells. Returns the blocks' bounds.
+    """
+    starts = np.zeros(n_bands + 1, np.int64)
+    for word in range(band, len(rows), n_bands):
         for entry in range(cells.offsets[word], cells.offsets[word + 1]):
-            starts[(cells.columns[entry] & (n_parts - 1)) + 1] += 1
-    ends = np.empty(n_parts, np.int64)
-    for block in range(n_parts):
+            starts[(cells.columns[entry] & (n_bands - 1)) + 1] += 1
+    ends = np.empty(n_bands, np.int64)
+    for block in range(n_bands):
         ends[block] = starts[block]
         starts[block + 1] += starts[block]
     log_limit, power = np.float32(math.log(x_max)), np.float32(alpha)
-    for word in range(part, len(rows), n_parts):
+    for word in range(band, len(rows), n_bands):
         for entry in range(cells.offsets[word], cells.offsets[word + 1]):
-            block = cells.columns[entry] & (n_parts - 1)
+            block = cells.columns[entry] & (n_bands - 1)
             cell, log_count = out[ends[block]], math.log(cells.values[entry])
             cell["word"], cell["context"] = rows[word], rows[cells.columns[entry]]
             cell["log_count"] = log_count
             cell["weight"] = math.exp(power * min(log_count - log_limit, np.float32(0)))
             ends[block] += 1
-    halves = out.view(np.uint64)
-    for block in range(n_parts):
+    halves = out.view(np.uint64)  # numba cannot swap two records
+    for block in range(n_bands):
         for i in range(starts[block] + 1, starts[block + 1]):
             j = starts[block] + below(random_bits(seed, i), i - starts[block] + 1)
             for half in range(2):

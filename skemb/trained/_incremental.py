@@ -1,95 +1,159 @@
-"""Continued training on new documents."""
+"""The fits of skip-gram, CBOW and fastText, and how they grow batch by batch."""
 
 from collections import Counter
-from typing import Any, Self
+from typing import NamedTuple
 
 import numpy as np
 
-from skemb._parameters import InputError
+from skemb._estimator.fit import Fit
+from skemb._parameters import generator
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
-from skemb._text.vocabulary import Vocabulary, count_words, positions, resolve_min_count
-from skemb.trained.model import NegativeSamplingModel
-from skemb.vectors._pooling import Embedded
+from skemb._text.spread_corpus import AnyCorpus
+from skemb._text.tokenizer import Tokenizer
+from skemb._text.training_text import TrainingText, choose_words, require_contexts
+from skemb._text.vocabulary import Vocabulary, count_words, ids_of, positions
+from skemb.exceptions import InputError
+from skemb.trained._epochs import EpochBudget
+from skemb.trained._negative_sampling.architectures import Architecture
+from skemb.trained._negative_sampling.plan import USUAL_SUBSAMPLE, Plan, TrainingParameters
+from skemb.trained._negative_sampling.trainer import Trained, train
+from skemb.trained._start import Start
+from skemb.vectors._lookup import EmbeddedText
+from skemb.vectors._pooling import Pooler, Pooling
+from skemb.vectors._pooling_fit import pool_batch, pool_training_text
+
+_ONE_PASS = EpochBudget(n_to_see=1, fewest=1, most=1)
 
 
-class IncrementalModel(NegativeSamplingModel):
-    """A model whose vocabulary and vectors can grow batch by batch."""
+class Word2VecRecord(NamedTuple):
+    min_count: int
+    subsample: float | None
+    context_vectors: np.ndarray
+    loss_curve: list[float]
+    word_totals: np.ndarray  # each word's weight in all the documents so far, for their mean
+    pending_counts: dict[str, int] | None = None  # of the words that `partial_fit` has left out
 
-    word_shares_: np.ndarray  # each word's weight in all the documents so far
+    @property
+    def n_epochs(self) -> int:
+        return len(self.loss_curve)
 
-    def partial_fit(self, X: Documents, y: Any = None) -> Self:
-        """Train on more documents, and add the words that have now become common enough.
 
-        With ``epochs="auto"`` this makes one pass, in which the rate falls from `learning_rate`
-        to zero. No known word is dropped, but rows move as the counts change. The counts of the
-        words below `min_count` are kept in `pending_counts_`; `fit` does not keep them.
+Word2VecFit = Fit[Pooler, Word2VecRecord]
 
-        Parameters
-        ----------
-        X : iterable of str or of lists of str
-        y : ignored
 
-        Returns
-        -------
-        self
-        """
-        with self._fitting(keep_state=True):
-            old = getattr(self, "word_vectors_", None)
-            if old is not None and old.matrix.shape[1] != self.n_components:
-                raise InputError(
-                    f"n_components is {self.n_components}, but the fitted vectors have "
-                    f"{old.matrix.shape[1]}. Set it back, or call fit to start again."
-                )
-            batch, corpus = count_words(X, self._tokenizer(), self.n_jobs)
-            vocabulary, corpus, words = self._grown_vocabulary(batch, corpus)
-            if old is None:
-                self._require_contexts(vocabulary, corpus)
-                start, contexts = self._given_vectors(vocabulary.words), None
-            else:
-                rows = self._tokenizer().look_up([*old.words], positions(vocabulary.words))
-                start, contexts = (rows, old.matrix), self.context_vectors_
-            self.word_counts_, shares = vocabulary.counts, np.zeros(len(vocabulary.words))
-            if old is not None:
-                shares[start[0]] = self.word_shares_
-            self.word_shares_ = shares
-            self.word_vectors_ = self._train(
-                vocabulary, corpus, self._epoch_loop(1), start, contexts
-            )
-            self.n_epochs_ = len(self.loss_curve_)
-            self._fit_pooling(self._embed_training(words, corpus), batch.n_tokens)
-        return self
+def pooled_fit(
+    text: TrainingText[AnyCorpus], plan: Plan, trained: Trained
+) -> tuple[Word2VecFit, EmbeddedText]:
+    pooled = pool_training_text(text, trained.word_vectors, Pooling(), plan.loop.n_jobs)
+    record = Word2VecRecord(
+        text.min_count,
+        plan.subsample,
+        trained.context_vectors,
+        trained.loss_curve,
+        pooled.word_totals,
+    )
+    return Fit(pooled.pooler, record), pooled.documents
 
-    def _grown_vocabulary(
-        self, batch: Vocabulary, corpus: Corpus
-    ) -> tuple[Vocabulary, Corpus, list[str]]:
-        totals = Counter(dict(zip(batch.words, batch.counts.tolist(), strict=True)))
-        known = self.word_vectors_.words if hasattr(self, "word_vectors_") else ()
-        if known:
-            totals.update(dict(zip(known, self.word_counts_.tolist(), strict=True)))
-            totals.update(getattr(self, "pending_counts_", {}))
-        everything = Vocabulary(
-            list(totals), np.fromiter(totals.values(), np.int64), totals.total()
+
+class Batch(NamedTuple):
+    """The documents of one `partial_fit`, in the vocabulary of all the batches so far."""
+
+    text: TrainingText[Corpus]
+    pending_counts: dict[str, int]
+    earlier: Word2VecFit | None
+
+
+def read_batch(
+    X: Documents,
+    parameters: TrainingParameters,
+    earlier: Word2VecFit | None,
+    keep_rare: bool = False,
+) -> Batch:
+    tokenizer, known = Tokenizer.of(parameters), dict[str, int]()
+    if earlier is not None:
+        _require_same_parameters(earlier.model, tokenizer, parameters.n_components)
+    counted, corpus = count_words(X, tokenizer, parameters.n_jobs)
+    totals = Counter(dict(zip(counted.words, counted.counts.tolist(), strict=True)))
+    if earlier is not None:
+        vectors = earlier.model.lookup.vectors
+        known = dict(zip(vectors.words, np.asarray(vectors.counts).tolist(), strict=True))
+        totals.update(known)
+        totals.update(earlier.record.pending_counts)
+    is_known = np.fromiter(map(known.__contains__, totals), bool)
+    text = choose_words(
+        tokenizer,
+        Vocabulary.of(totals),
+        corpus,
+        parameters,
+        keep_rare=keep_rare,
+        is_required=is_known,
+    )
+    if earlier is None:
+        require_contexts(text, parameters)
+    for word in text.vocabulary.words:
+        totals.pop(word)
+    return Batch(text, dict(totals), earlier)
+
+
+def train_on_batch(
+    batch: Batch,
+    architecture: Architecture,
+    parameters: TrainingParameters,
+    usual_subsample: float = USUAL_SUBSAMPLE,
+) -> Word2VecFit:
+    text, pending_counts, earlier = batch
+    words = text.vocabulary.words
+    totals, losses, was_centred = np.zeros(len(words)), list[float](), False
+    if earlier is None:
+        plan = Plan.of(parameters, text, _ONE_PASS, usual_subsample)
+    else:
+        vectors, record = earlier.model.lookup.vectors, earlier.record
+        start = Start(
+            ids_of(vectors.words, positions(words)), vectors.matrix, record.context_vectors
         )
-        self.min_count_ = resolve_min_count(self.min_count, everything)
-        is_known = np.fromiter(map(set(known).__contains__, everything.words), bool)
-        vocabulary, corpus, words = self._select_words(everything, corpus, is_known)
-        for word in vocabulary.words:
-            totals.pop(word)
-        self.pending_counts_ = dict(totals)
-        return vocabulary, corpus, words
+        plan = Plan.of(parameters, text, _ONE_PASS, usual_subsample, start)
+        if len(words) == len(vectors) and not (text.corpus.ids < len(words)).any():
+            return _without_training(earlier, batch, plan.loop.n_epochs)
+        # With the first batch's random numbers, every batch would start its new words alike.
+        n_tokens_so_far = int(np.asarray(vectors.counts).sum())
+        plan = plan._replace(random=generator(parameters.random_state, n_tokens_so_far))
+        totals[start.rows] = record.word_totals
+        losses, was_centred = record.loss_curve, len(earlier.model.mean) > 0
 
-    def _mean_document(
-        self, embedded: Embedded, shares: np.ndarray, n_documents: int
-    ) -> np.ndarray:
-        """Over all the batches so far, with the vectors as they are now."""
-        own, matrix = shares, self.word_vectors_.matrix
-        if embedded.words is not None:
-            rows = np.array([self.vocabulary_.get(word, -1) for word in embedded.words], np.int64)
-            own = np.zeros(len(matrix))
-            own[rows[rows >= 0]] = shares[rows >= 0]
-        if not hasattr(self, "word_shares_"):
-            self.word_shares_ = own
-            return super()._mean_document(embedded, shares, n_documents)
-        self.word_shares_ = own + self.word_shares_  # without the words built from subwords
-        return np.einsum("i,ij->j", self.word_shares_, matrix) / max(self.word_shares_.sum(), 1e-9)
+    trained = train(text.corpus, architecture, plan)
+    pooled = pool_batch(text, trained.word_vectors, totals, was_centred, parameters.n_jobs)
+    record = Word2VecRecord(
+        text.min_count,
+        plan.subsample,
+        trained.context_vectors,
+        losses + trained.loss_curve,
+        pooled.word_totals,
+        pending_counts,
+    )
+    return Fit(pooled.pooler, record)
+
+
+def _without_training(earlier: Word2VecFit, batch: Batch, n_epochs: int) -> Word2VecFit:
+    """A batch that holds no word of the vocabulary only adds to the pending counts."""
+    losses = earlier.record.loss_curve
+    record = earlier.record._replace(
+        min_count=batch.text.min_count,
+        loss_curve=losses + losses[-1:] * n_epochs,
+        pending_counts=batch.pending_counts,
+    )
+    return Fit(earlier.model, record)
+
+
+def _require_same_parameters(pooler: Pooler, tokenizer: Tokenizer, n_components: int) -> None:
+    width = pooler.lookup.vectors.matrix.shape[1]
+    if width != n_components:
+        raise InputError(
+            f"n_components is {n_components}, but the fitted vectors have {width}. Set it back, "
+            "or call fit to start again."
+        )
+    if pooler.lookup.tokenizer != tokenizer:
+        raise InputError(
+            "tokenizer, lowercase, strip_accents or stop_words has changed since the last batch. "
+            "Set it back, or call fit to start again."
+        )

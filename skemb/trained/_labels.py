@@ -8,8 +8,8 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.utils.multiclass import check_classification_targets
 
 from skemb._native.rows import Rows
-from skemb._parameters import InputError
 from skemb._text.documents import is_missing
+from skemb.exceptions import InputError
 
 _LABEL_LISTS = list, tuple, set, frozenset, np.ndarray
 
@@ -20,7 +20,18 @@ class Labels(NamedTuple):
     form: str  # "single", "indicator" or "sets"
 
 
-def read_labels(y: Any) -> Labels:
+def read_labels(y: Any, n_documents: int) -> Labels:
+    labels = _in_any_form(y)
+    if labels.rows.n_rows != n_documents:
+        raise InputError(f"X has {n_documents:,} documents, but y has {labels.rows.n_rows:,} rows.")
+    if len(labels.classes) < (2 if labels.form == "single" else 1):
+        raise InputError(
+            f"y holds only {len(labels.classes)} class. A classifier needs at least 2."
+        )
+    return labels
+
+
+def _in_any_form(y: Any) -> Labels:
     if y is None:
         raise InputError("FastTextClassifier requires y to be passed, but the target y is None.")
     if sparse.issparse(y):

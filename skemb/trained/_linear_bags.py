@@ -1,33 +1,49 @@
 """fastText's classifier: a weighted sum of feature rows, then a linear layer."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from skemb._native.jit import borrowed, inlined, kernel
-from skemb._native.padding import padded_zeros
+from skemb._native.padding import padded_zeros, unpad
 from skemb._native.rows import Rows
 from skemb._native.simd import LANES, add_to, fma, load, store, total, zeros
-from skemb.trained._epochs import EpochLoop, Progress, check_not_diverged
-from skemb.trained._negative_sampling.schedule import falling_rate
-from skemb.vectors._dense_rows import combine_row
+from skemb._native.sizes import require_size
+from skemb.trained._epochs import EpochLoop, Progress, check_not_diverged, falling_rate
+from skemb.trained._labels import Labels
+from skemb.trained._start import fill_random
+from skemb.vectors._dense_rows import combine_row, multiply_all
 
 _JOB_WORK = 3e8
 
 
+class LinearBags(NamedTuple):
+    embeddings: np.ndarray  # (n_features, n_components)
+    class_vectors: np.ndarray | None  # or None, if the embeddings are the classes' scores
+
+    def scores(self, documents: Rows, n_jobs: int | None) -> np.ndarray:
+        pooled = multiply_all(documents, self.embeddings, n_jobs)
+        return pooled if self.class_vectors is None else pooled @ self.class_vectors.T
+
+
 def train_classifier(
     documents: Rows,
-    labels: Rows,
-    embeddings: np.ndarray,
-    classes: np.ndarray,
-    is_multilabel: bool,
+    labels: Labels,
+    n_components: int,
     loop: EpochLoop,
     learning_rate: float,
     random: np.random.Generator,
-) -> list[float]:
-    n_documents = documents.n_rows
-    work = embeddings.shape[1] * (len(documents.values) / n_documents + len(classes))
-    size = max(1, int(_JOB_WORK / work))
+) -> tuple[LinearBags, list[float]]:
+    """The model and its loss curve."""
+    n_documents, n_classes, truth = documents.n_rows, labels.rows.n_columns, labels.rows
+    require_size("the labels", truth.n_rows, n_documents)
+    # Features start at zero, so that a rare one adds no noise. The classes break the symmetry.
+    embeddings = padded_zeros(documents.n_columns, n_components)
+    classes = padded_zeros(n_classes, n_components)
+    fill_random(classes[:, :n_components], random)
+    work = embeddings.shape[1] * (len(documents.values) / n_documents + n_classes)
+    size, is_multilabel = max(1, int(_JOB_WORK / work)), labels.form != "single"
 
     def jobs(epoch: int) -> list[list[tuple[np.ndarray, float]]]:
         order = random.permutation(n_documents)
@@ -39,15 +55,18 @@ def train_classifier(
         order, epochs_done = job
         times = epochs_done + np.arange(len(order)) / n_documents
         rates = falling_rate(learning_rate, times / loop.n_epochs)
-        spare = padded_zeros(2, classes.shape[1])
+        spare = padded_zeros(2, n_components)
         loss = step_through(
-            documents, labels, order, rates, embeddings, classes, is_multilabel, spare
+            documents, truth, order, rates, embeddings, classes, is_multilabel, spare
         )
         return Progress(loss, len(order), len(order))
 
     losses = loop.run(train, jobs, n_documents, "document")
     check_not_diverged(learning_rate, embeddings, classes)
-    return losses
+    # The model is linear, so with few classes their scores are the smaller thing to store.
+    if n_classes <= n_components:
+        return LinearBags(embeddings @ classes.T, None), losses
+    return LinearBags(unpad(embeddings, n_components), unpad(classes, n_components)), losses
 
 
 @kernel
@@ -61,7 +80,11 @@ def step_through(
     is_multilabel: bool,
     spare: np.ndarray,
 ) -> float:
-    """One gradient step for each document in `order`. Returns the summed loss."""
+    """One gradient step for each document in `order`. Returns the summed loss.
+
+    `embeddings` has a row for each column of `documents`, and `classes` for each of `labels`.
+    The two rows of `spare` hold a document's pooled vector and its change.
+    """
     documents, labels, embeddings, spare = borrowed((documents, labels, embeddings, spare))
     loss, width, errors = 0.0, classes.shape[1], np.empty(len(classes), np.float32)
     for step, document in enumerate(order):

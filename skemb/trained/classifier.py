@@ -1,9 +1,6 @@
 """fastText's text classifier (Joulin et al. 2016)."""
 
-import math
-from functools import cached_property
-from itertools import repeat
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -12,11 +9,9 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 
 from skemb._docs import with_shared_docs
-from skemb._estimator.base import WordLookup
-from skemb._native.jit import kernel
-from skemb._native.padding import padded_zeros, unpad
-from skemb._native.random import below, random_bits
-from skemb._native.rows import Rows, count_values, map_rows, normalized
+from skemb._estimator.base import FittedAttribute, TextEstimator
+from skemb._estimator.fit import Fit, State
+from skemb._native.sizes import round_up
 from skemb._parameters import (
     AUTO,
     NGRAM_RANGE,
@@ -24,35 +19,54 @@ from skemb._parameters import (
     POSITIVE,
     RULES,
     Auto,
-    InputError,
     Seed,
     Split,
     StopWords,
+    generator,
     integer,
     one_of,
 )
-from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
-from skemb._text.term_weights import (
-    count_all_terms,
-    count_terms,
-    inverse_document_frequencies,
-    weigh,
-)
+from skemb._text.known_words import KnownWords
+from skemb._text.tokenizer import Tokenizer
 from skemb._text.vocabulary import commonest_words, count_words, resolve_min_count
-from skemb.trained._epochs import EpochLoop
+from skemb.trained._epochs import EpochBudget, EpochLoop
+from skemb.trained._features import Features
 from skemb.trained._labels import read_labels
-from skemb.trained._linear_bags import train_classifier
-from skemb.trained._negative_sampling.trainer import fill_random
-from skemb.vectors._dense_rows import NO_VECTOR, multiply_all
-from skemb.vectors._subwords import ngram_buckets, with_own_rows, word_hashes
+from skemb.trained._linear_bags import LinearBags, train_classifier
 
-_DOCUMENTS_TO_SEE = 1e5
+_DOCUMENT_BUDGET = EpochBudget(n_to_see=1e5, fewest=5, most=100)
 _RATES = {"idf": 0.05, "uniform": 0.5}
 
 
+class _Model(NamedTuple):
+    features: Features
+    bags: LinearBags
+    classes: np.ndarray
+    label_form: str  # as in `Labels`
+
+    def scores(self, X: Documents, n_jobs: int | None) -> np.ndarray:
+        return self.bags.scores(self.features.rows(X, n_jobs), n_jobs)
+
+    def state(self) -> State:
+        return self._asdict() | {"features": self.features.state(), "bags": self.bags._asdict()}
+
+    @classmethod
+    def restore(cls, state: State) -> "_Model":
+        features, bags = Features.restore(state["features"]), LinearBags(**state["bags"])
+        return cls(features, bags, state["classes"], state["label_form"])
+
+
+class _Record(NamedTuple):
+    loss_curve: list[float]
+
+    @property
+    def n_epochs(self) -> int:
+        return len(self.loss_curve)
+
+
 @with_shared_docs
-class FastTextClassifier(ClassifierMixin, WordLookup):
+class FastTextClassifier(ClassifierMixin, TextEstimator[_Model, _Record]):
     """Classify raw text by a linear layer over the pooled vectors of its words and n-grams.
 
     `y` holds one label of any type for each document. For several labels, pass a 0/1 matrix or
@@ -98,9 +112,15 @@ class FastTextClassifier(ClassifierMixin, WordLookup):
         "n_components": AUTO | RULES["n_components"],
         "word_ngrams": integer(1, 64),
         "char_ngram_range": NONE | NGRAM_RANGE,
-        "weighting": one_of("idf", "uniform"),
+        "weighting": one_of(*_RATES),
         "learning_rate": AUTO | POSITIVE,
     }
+    _fit_types = _Model, _Record
+
+    classes_ = FittedAttribute[np.ndarray]("model.classes")
+    vocabulary_ = FittedAttribute[dict[str, int]]("model.features.known.vocabulary", is_costly=True)
+    loss_curve_ = FittedAttribute[list[float]]("record.loss_curve")
+    n_epochs_ = FittedAttribute[int]("record.n_epochs")
 
     def __init__(
         self,
@@ -147,165 +167,59 @@ class FastTextClassifier(ClassifierMixin, WordLookup):
     def fit(self, X: Documents, y: Any) -> Self:
         """Learn from documents, which are read once, and their labels."""
         with self._fitting():
-            vocabulary, corpus = count_words(X, self._tokenizer(), self.n_jobs)
-            self.classes_, labels, self.label_form_ = read_labels(y)
-            if labels.n_rows != corpus.n_documents:
-                raise InputError(
-                    f"X has {corpus.n_documents:,} documents, but y has {labels.n_rows:,} rows."
-                )
-            if (len(self.classes_) < 2 and self.label_form_ == "single") or not len(self.classes_):
-                raise InputError(
-                    f"y holds only {len(self.classes_)} class. A classifier needs at least 2."
-                )
-            min_count = resolve_min_count(self.min_count, vocabulary)
-            kept = commonest_words(vocabulary, min_count, self.max_features).tolist()
-            self.words_ = [vocabulary.words[i] for i in kept]
-            self._train(self._fit_features(vocabulary.words, corpus), labels)
+            self._last_fit = self._fit(X, y)
         return self
 
     def decision_function(self, X: Documents) -> np.ndarray:
         """The score of each class; for two classes, that of the second less that of the first."""
-        scores = self._scores(X)
-        return (
-            scores[:, 1] - scores[:, 0]
-            if self.label_form_ == "single" and scores.shape[1] == 2
-            else scores
-        )
+        model = self._fitted.model
+        scores = model.scores(X, self.n_jobs)
+        is_binary = model.label_form == "single" and len(model.classes) == 2
+        return scores[:, 1] - scores[:, 0] if is_binary else scores
 
     def predict_proba(self, X: Documents) -> np.ndarray:
         """The probability of each of `classes_`. With several labels they need not sum to 1."""
-        scores = self._scores(X)
-        if self.label_form_ != "single":
+        model = self._fitted.model
+        scores = model.scores(X, self.n_jobs)
+        if model.label_form != "single":
             return expit(scores)
         return softmax(scores, axis=1) if len(scores) else scores
 
     def predict(self, X: Documents) -> Any:
         """The likeliest class, or with several labels all that are more likely than not."""
-        scores = self._scores(X)
-        if self.label_form_ == "single":
-            return self.classes_[scores.argmax(axis=1)]
-        if self.label_form_ == "indicator":
+        model = self._fitted.model
+        scores = model.scores(X, self.n_jobs)
+        if model.label_form == "single":
+            return model.classes[scores.argmax(axis=1)]
+        if model.label_form == "indicator":
             return (scores > 0).astype(np.int64)
-        return [self.classes_[row].tolist() for row in scores > 0]
+        return [model.classes[row].tolist() for row in scores > 0]
 
     def score(self, X: Documents, y: Any, sample_weight: Any = None) -> float:
         """The share of documents whose label, or whole set of labels, is predicted rightly."""
         predicted = self.predict(X)
-        if self.label_form_ != "sets":
+        if self._fitted.model.label_form != "sets":
             return accuracy_score(y, predicted, sample_weight=sample_weight)
         is_right = [set(a) == set(b) for a, b in zip(predicted, y, strict=True)]
         return float(np.average(is_right, weights=sample_weight))
 
-    def _train(self, documents: Rows, labels: Rows) -> None:
-        n_classes, random = len(self.classes_), self._generator()
-        width = (
-            min(128, -(-n_classes // 16) * 16)
-            if self.n_components == "auto"
-            else int(self.n_components)
-        )
-        automatic = min(100, max(5, math.ceil(_DOCUMENTS_TO_SEE / documents.n_rows)))
-        self.n_epochs_ = automatic if self.epochs == "auto" else int(self.epochs)
+    def _fit(self, X: Documents, y: Any) -> Fit[_Model, _Record]:
+        tokenizer = Tokenizer.of(self)
+        counted, corpus = count_words(X, tokenizer, self.n_jobs)
+        labels = read_labels(y, corpus.n_documents)
+        min_count = resolve_min_count(self.min_count, counted)
+        words = counted.subset(commonest_words(counted, min_count, self.max_features)).words
+
+        lengths = self.char_ngram_range and (self.char_ngram_range[0], self.char_ngram_range[1])
+        known, uses_idf = KnownWords(tokenizer, words), self.weighting == "idf"
+        features = Features(known, int(self.word_ngrams), lengths, int(self.n_buckets))
+        features, documents = features.fitted(counted.words, corpus, uses_idf, self.n_jobs)
+
+        automatic = min(128, round_up(len(labels.classes), 16))
+        n_components = automatic if self.n_components == "auto" else int(self.n_components)
         rate = _RATES[self.weighting] if self.learning_rate == "auto" else self.learning_rate
-        # Features start at zero, so that a rare one adds no noise. The classes break the symmetry.
-        embeddings, classes = padded_zeros(self._n_features, width), padded_zeros(n_classes, width)
-        fill_random(classes[:, :width], random)
-        loop = EpochLoop(type(self).__name__, self.n_epochs_, None, bool(self.verbose))
-        is_multilabel = self.label_form_ != "single"
-        self.loss_curve_ = train_classifier(
-            documents, labels, embeddings, classes, is_multilabel, loop, rate, random
-        )
-        # The model is linear, so with few classes their scores are the smaller thing to store.
-        is_folded = n_classes <= width
-        self.embeddings_ = embeddings @ classes.T if is_folded else unpad(embeddings, width)
-        self.class_vectors_ = None if is_folded else unpad(classes, width)
-
-    def _scores(self, X: Documents) -> np.ndarray:
-        self._require_fit()
-        if len(self.buckets_):
-            counts = self._counts(*self._tokenizer().encode_all(X, self.n_jobs), self._feature_rows)
-        else:
-            counts = count_all_terms(
-                self._lexicon.encode(X, self.n_jobs), len(self.words_), self.n_jobs
-            )
-        pooled = multiply_all(self._weigh(counts), self.embeddings_, self.n_jobs)
-        return pooled if self.class_vectors_ is None else pooled @ self.class_vectors_.T
-
-    @property
-    def _n_features(self) -> int:
-        return len(self.words_) + len(self.buckets_)
-
-    @property
-    def _n_slots(self) -> int:
-        """Words, and then buckets, and last one for unknown words."""
-        is_hashed = self.word_ngrams > 1 or self.char_ngram_range is not None
-        return len(self.words_) + self.n_buckets * is_hashed + 1
-
-    @cached_property
-    def _feature_rows(self) -> np.ndarray:
-        rows, n_words = np.full(self._n_slots, -1, np.int32), len(self.words_)
-        rows[:n_words] = np.arange(n_words)
-        rows[n_words + self.buckets_] = np.arange(n_words, self._n_features)
-        return rows
-
-    def _fit_features(self, words: list[str], corpus: Corpus) -> Rows:
-        slots = np.append(np.arange(self._n_slots - 1, dtype=np.int32), np.int32(-1))
-        counts, frequencies = self._counts(words, corpus, slots), np.zeros(self._n_slots, np.int64)
-        count_values(counts.columns, frequencies)
-        self.buckets_ = np.flatnonzero(frequencies[len(self.words_) :]).astype(np.int32)
-        self.idf_ = NO_VECTOR
-        if self.weighting == "idf":
-            idf = inverse_document_frequencies(
-                frequencies[frequencies > 0], corpus.n_documents, "smooth"
-            )
-            self.idf_ = idf.astype(np.float32)
-        return self._weigh(counts.renumbered(self._feature_rows))
-
-    def _counts(self, words: list[str], corpus: Corpus, slot_rows: np.ndarray) -> Rows:
-        n_words, unknown = len(self.words_), len(slot_rows) - 1
-        own = np.fromiter(map(self.vocabulary_.get, words, repeat(unknown)), np.int32, len(words))
-        features = Corpus(own, np.arange(len(words) + 1))
-        if self.char_ngram_range is not None:
-            ngrams = ngram_buckets(words, *self.char_ngram_range, self.n_buckets)
-            features = with_own_rows(ngrams._replace(ids=ngrams.ids + n_words), own)
-        hashes = word_hashes(words if self.word_ngrams > 1 else [])
-
-        def count(part: Corpus) -> Rows:
-            slots = part.expanded(features)
-            if self.word_ngrams > 1:
-                slots = Corpus(
-                    *_with_word_ngrams(
-                        slots, part, hashes, self.word_ngrams, n_words, self.n_buckets
-                    )
-                )
-            return count_terms(slots.renumbered(slot_rows), len(slot_rows))
-
-        parts = corpus.parts(1 << 16, 1 << 10)
-        return map_rows(count, parts, self.n_jobs, self.word_ngrams * len(corpus.ids))
-
-    def _weigh(self, counts: Rows) -> Rows:
-        if self.weighting == "uniform":
-            return weigh(counts, "raw", NO_VECTOR, per_token=True)
-        return normalized(weigh(counts, "log", self.idf_), "l2")
-
-
-@kernel
-def _with_word_ngrams(
-    slots: Corpus, words: Corpus, hashes: np.ndarray, longest: int, first_slot: int, n_buckets: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each document's slots, followed by those of its runs of 2 to `longest` words."""
-    out = np.empty(len(slots.ids) + len(words.ids) * (longest - 1), np.int32)
-    offsets = np.empty(len(slots.offsets), np.int64)
-    offsets[0] = size = 0
-    for document in range(len(offsets) - 1):
-        for position in range(slots.offsets[document], slots.offsets[document + 1]):
-            out[size] = slots.ids[position]
-            size += 1
-        stop = words.offsets[document + 1]
-        for first in range(words.offsets[document], stop):
-            state = np.uint64(hashes[words.ids[first]])
-            for following in range(first + 1, min(first + longest, stop)):
-                state = random_bits(state, hashes[words.ids[following]])
-                out[size] = first_slot + below(state, n_buckets)
-                size += 1
-        offsets[document + 1] = size
-    return out[:size], offsets
+        n_epochs = _DOCUMENT_BUDGET.n_epochs(self.epochs, corpus.n_documents)
+        loop = EpochLoop(type(self).__name__, n_epochs, n_jobs=1, verbose=self.verbose)
+        random = generator(self.random_state)
+        bags, losses = train_classifier(documents, labels, n_components, loop, rate, random)
+        return Fit(_Model(features, bags, labels.classes, labels.form), _Record(losses))

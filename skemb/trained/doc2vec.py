@@ -1,27 +1,101 @@
 """Paragraph vectors (Le and Mikolov 2014)."""
 
-from functools import cached_property
-from typing import ClassVar, Literal
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
+from sklearn.utils import Tags
 
 from skemb._docs import with_shared_docs
+from skemb._estimator.base import FittedAttribute
+from skemb._estimator.fit import Fit, State
+from skemb._native.caching import derived
+from skemb._native.jit import read_only
 from skemb._native.padding import padded_copy
-from skemb._parameters import Auto, Norm, Seed, Split, StopWords, one_of
-from skemb._text.corpus import Corpus
-from skemb._text.vocabulary import Vocabulary
+from skemb._native.threads import may_use_threads
+from skemb._parameters import (
+    Auto,
+    Norm,
+    Options,
+    Seed,
+    Split,
+    StopWords,
+    one_of,
+)
+from skemb._text.documents import Documents
+from skemb._text.training_text import read_text
+from skemb.trained._negative_sampling.architectures import (
+    Architecture,
+    DbowSteps,
+    DmSteps,
+)
 from skemb.trained._negative_sampling.inference import FrozenModel, infer
+from skemb.trained._negative_sampling.plan import TOKEN_BUDGET, Plan
 from skemb.trained._negative_sampling.sampling import keep_probabilities
-from skemb.trained._negative_sampling.trainer import fill_random
-from skemb.trained.model import NegativeSamplingModel
+from skemb.trained._negative_sampling.trainer import train
+from skemb.trained._start import INIT
 from skemb.vectors._dense_rows import Finish
-from skemb.vectors._pooling import Embedded
-from skemb.vectors._word_model import learned_vectors
+from skemb.vectors._lookup import Embedded, EmbeddedText, WordLookup
+from skemb.vectors._word_model import WordModel
 from skemb.vectors.word_vectors import WordVectors
+
+_ARCHITECTURES = Options[Callable[[int, int], Architecture]](
+    "architecture", {"dbow": DbowSteps, "dm": DmSteps}
+)
+_BUDGET = TOKEN_BUDGET._replace(fewest=10)
+
+
+@dataclass(frozen=True, eq=False)
+class _Inference:
+    lookup: WordLookup
+    context_vectors: np.ndarray
+    architecture: str
+    window: int
+    negative: int
+    subsample: float | None
+    n_epochs: int
+    learning_rate: float
+    seed: int
+    norm: str | None
+
+    def rows(self, embedded: Embedded, n_jobs: int | None) -> np.ndarray:
+        vectors = infer(self._frozen, embedded.corpus, embedded.matrix.shape[1], n_jobs)
+        return Finish.of(self.norm).apply_in_place(vectors, embedded.corpus.offsets)
+
+    @derived
+    def _frozen(self) -> FrozenModel:
+        steps = _ARCHITECTURES[self.architecture](self.window, self.negative)
+        matrix, counts = self.lookup.vectors.matrix, np.asarray(self.lookup.vectors.counts)
+        has_windows = isinstance(steps, DmSteps)
+        return FrozenModel(
+            has_windows,
+            padded_copy(matrix if has_windows else matrix[:0]),
+            padded_copy(self.context_vectors),
+            steps.drawing().sampler(counts, keep_probabilities(counts, self.subsample)),
+            self.n_epochs,
+            self.learning_rate,
+            self.seed,
+        )
+
+    def state(self) -> State:
+        plain = {field.name: getattr(self, field.name) for field in fields(self)}
+        return plain | {"lookup": self.lookup.state()}
+
+    @classmethod
+    def restore(cls, state: State) -> "_Inference":
+        lookup, contexts = WordLookup.restore(state["lookup"]), read_only(state["context_vectors"])
+        return cls(**{**state, "lookup": lookup, "context_vectors": contexts})
+
+
+class _Record(NamedTuple):
+    min_count: int
+    document_vectors: np.ndarray
+    loss_curve: list[float]
 
 
 @with_shared_docs
-class Doc2Vec(NegativeSamplingModel):
+class Doc2Vec(WordModel[_Inference, _Record]):
     """Give each document the vector that best predicts its words.
 
     `transform` trains a new vector for each document with all else frozen. That is seeded by the
@@ -64,8 +138,14 @@ class Doc2Vec(NegativeSamplingModel):
     ((3, 8), (1, 8))
     """
 
-    _rules: ClassVar = {**NegativeSamplingModel._rules, "architecture": one_of("dbow", "dm")}
-    _epoch_range = 10, 100
+    _rules: ClassVar = {"init": INIT, "architecture": one_of(*_ARCHITECTURES)}
+    _fit_types = _Inference, _Record
+
+    document_vectors_ = FittedAttribute[np.ndarray]("record.document_vectors")
+    context_vectors_ = FittedAttribute[np.ndarray]("model.context_vectors")
+    loss_curve_ = FittedAttribute[list[float]]("record.loss_curve")
+    n_epochs_ = FittedAttribute[int]("model.n_epochs")
+    subsample_ = FittedAttribute[float | None]("model.subsample")
 
     def __init__(
         self,
@@ -108,39 +188,28 @@ class Doc2Vec(NegativeSamplingModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _architecture(self) -> str:
-        return self.architecture
+    def __sklearn_tags__(self) -> Tags:
+        return replace(super().__sklearn_tags__(), non_deterministic=may_use_threads(self.n_jobs))
 
-    def _embed_words(self, vocabulary: Vocabulary, corpus: Corpus) -> WordVectors:
-        random, is_dbow = self._generator(), self.architecture == "dbow"
-        loop = self._epoch_loop(self._automatic_epochs(len(corpus.ids)))
-        trainer = self._trainer(loop, vocabulary, corpus, n_documents=corpus.n_documents)
-        fill_random(trainer.documents, random)
-        fill_random(trainer.inputs, random)
-        rows, vectors = self._given_vectors(vocabulary.words)
-        (trainer.contexts if is_dbow else trainer.inputs)[rows] = vectors
-        inputs, self.document_vectors_ = self._run(trainer, vocabulary, corpus, random)
-        self.document_vectors_[corpus.lengths == 0] = 0
-        self.inference_seed_ = int(random.integers(2**62))
-        return learned_vectors(vocabulary, self.context_vectors_ if is_dbow else inputs)
+    def _fit_words(self, X: Documents) -> tuple[Fit[_Inference, _Record], EmbeddedText]:
+        text = read_text(X, self)
+        plan = Plan.of(self, text, _BUDGET)
+        steps = _ARCHITECTURES[self.architecture](self.window, self.negative)
+        trained = train(text.corpus, steps, plan)
+        trained.document_vectors[text.corpus.lengths == 0] = 0
 
-    def _fit_pooling(self, embedded: Embedded, n_tokens: int) -> None:
-        """Nothing is pooled."""
-
-    @cached_property
-    def _frozen(self) -> FrozenModel:
-        probabilities = keep_probabilities(self.word_counts_, self.subsample_)
-        inputs = self.word_vectors_.matrix[: 0 if self.architecture == "dbow" else None]
-        return FrozenModel(
-            padded_copy(inputs),
-            padded_copy(self.context_vectors_),
-            self._settings().sampler(self.word_counts_, probabilities),
-            self.n_epochs_,
-            float(self.learning_rate),
-            self.inference_seed_,
+        lookup = WordLookup(text.tokenizer, trained.word_vectors)
+        model = _Inference(
+            lookup,
+            read_only(trained.context_vectors),
+            self.architecture,
+            self.window,
+            self.negative,
+            plan.subsample,
+            plan.loop.n_epochs,
+            plan.learning_rate,
+            int(plan.random.integers(2**62)),
+            self.norm,
         )
-
-    def _transform(self, encoded: Embedded) -> np.ndarray:
-        vectors = infer(self._frozen, encoded.corpus, encoded.matrix.shape[1], self.n_jobs)
-        Finish.of(self.norm).apply(vectors, encoded.corpus.offsets)
-        return vectors
+        record = _Record(text.min_count, trained.document_vectors, trained.loss_curve)
+        return Fit(model, record), lookup.embed_training(text, self.n_jobs)

@@ -1,31 +1,56 @@
 """Word vectors made of character n-grams (Bojanowski et al. 2017)."""
 
-from typing import ClassVar, Literal
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+from sklearn.utils import Tags
 
 from skemb._docs import with_shared_docs
-from skemb._native.rows import Rows
-from skemb._parameters import Auto, InputError, Seed, Split, StopWords, one_of
-from skemb._text.corpus import Corpus
-from skemb._text.documents import Documents
-from skemb._text.vocabulary import Vocabulary, count_words
-from skemb.trained._epochs import EpochLoop
-from skemb.trained._incremental import IncrementalModel
-from skemb.trained._negative_sampling.trainer import fill_random
-from skemb.vectors._dense_rows import multiply_all
-from skemb.vectors._subwords import (
-    BucketRows,
-    Subwords,
-    ngram_buckets,
-    stored_buckets,
-    with_own_rows,
+from skemb._estimator.base import FittedAttribute
+from skemb._native.threads import may_use_threads
+from skemb._parameters import (
+    Auto,
+    Options,
+    Seed,
+    Split,
+    StopWords,
+    one_of,
 )
-from skemb.vectors.word_vectors import WordVectors
+from skemb._text.documents import Documents
+from skemb._text.training_text import read_text, require_contexts
+from skemb.exceptions import InputError
+from skemb.trained._incremental import (
+    Word2VecFit,
+    Word2VecRecord,
+    pooled_fit,
+    read_batch,
+    train_on_batch,
+)
+from skemb.trained._negative_sampling.architectures import (
+    Architecture,
+    CbowSteps,
+    SkipGramSteps,
+)
+from skemb.trained._negative_sampling.plan import Plan
+from skemb.trained._negative_sampling.subword_steps import SubwordSteps
+from skemb.trained._negative_sampling.trainer import train
+from skemb.trained._start import INIT
+from skemb.vectors._lookup import EmbeddedText
+from skemb.vectors._pooling import Pooler
+from skemb.vectors._subwords import Hashing
+from skemb.vectors._word_model import WordModel
+from skemb.vectors.word_vectors import WordVectors, table_of
+
+_ARCHITECTURES = Options[Callable[[int, int], Architecture]](
+    "architecture", {"skipgram": SkipGramSteps, "cbow": CbowSteps}
+)
+_USUAL_SUBSAMPLE = 4e-4
 
 
 @with_shared_docs
-class FastTextEmbedder(IncrementalModel):
+class FastTextEmbedder(WordModel[Pooler, Word2VecRecord]):
     """Learn each word's vector as the mean of its own row and those of its character n-grams.
 
     Unknown and misspelt words get vectors from their n-grams, in `word_vectors_` and in
@@ -52,7 +77,7 @@ class FastTextEmbedder(IncrementalModel):
     ----------
     $word_attributes
     $trained_attributes
-    subsample_ : float or None
+    $batch_attributes
 
     Examples
     --------
@@ -62,10 +87,15 @@ class FastTextEmbedder(IncrementalModel):
     'kitten'
     """
 
-    _rules: ClassVar = {**IncrementalModel._rules, "architecture": one_of("skipgram", "cbow")}
-    _builds_words = True
-    _noise_power = 0.5
-    _usual_subsample = 4e-4
+    _rules: ClassVar = {"init": INIT, "architecture": one_of(*_ARCHITECTURES)}
+    _fit_types = Pooler, Word2VecRecord
+
+    mean_ = FittedAttribute[np.ndarray]("model.mean")
+    context_vectors_ = FittedAttribute[np.ndarray]("record.context_vectors")
+    loss_curve_ = FittedAttribute[list[float]]("record.loss_curve")
+    n_epochs_ = FittedAttribute[int]("record.n_epochs")
+    subsample_ = FittedAttribute[float | None]("record.subsample")
+    pending_counts_ = FittedAttribute[dict[str, int]]("record.pending_counts", is_optional=True)
 
     def __init__(
         self,
@@ -110,60 +140,36 @@ class FastTextEmbedder(IncrementalModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _count_words(self, X: Documents, n_jobs: int | None) -> tuple[Vocabulary, Corpus]:
-        return count_words(X, self._tokenizer(), n_jobs)  # rare words are pooled too
+    def __sklearn_tags__(self) -> Tags:
+        return replace(super().__sklearn_tags__(), non_deterministic=may_use_threads(self.n_jobs))
 
-    def _architecture(self) -> str:
-        return self.architecture
+    @with_shared_docs
+    def partial_fit(self, X: Documents, y: Any = None) -> Self:
+        """$partial_fit"""
+        with self._fitting():
+            batch = read_batch(X, self, self._last_fit, keep_rare=True)
+            steps = self._steps(batch.text.vocabulary.words, batch.earlier)
+            self._last_fit = train_on_batch(batch, steps, self, _USUAL_SUBSAMPLE)
+        return self
 
-    def _train(
-        self,
-        vocabulary: Vocabulary,
-        corpus: Corpus,
-        loop: EpochLoop,
-        start: tuple[np.ndarray, np.ndarray],
-        contexts: np.ndarray | None = None,
-    ) -> WordVectors:
-        words, n_words = vocabulary.words, len(vocabulary.words)
-        hashing = int(self.char_ngram_range[0]), int(self.char_ngram_range[1]), int(self.n_buckets)
-        earlier, ngrams = self._earlier_subwords(hashing), ngram_buckets(words, *hashing)
-        buckets = stored_buckets(np.concatenate([ngrams.ids, earlier.buckets]))
-        rows_of = BucketRows(buckets)
-        parts = with_own_rows(
-            Corpus(n_words + rows_of(ngrams.ids), ngrams.offsets), np.arange(n_words)
-        )
-        trainer = self._trainer(loop, vocabulary, corpus, parts=parts, n_subwords=len(buckets))
-        fill_random(trainer.inputs, random := self._generator())
-        trainer.inputs *= 0.2  # a rare n-gram keeps its noise, and passes it to unknown words
-        trainer.inputs[n_words + rows_of(earlier.buckets)] = earlier.matrix
-        shares = np.repeat(1 / parts.lengths, parts.lengths).astype(np.float32)
-        means = Rows(shares, *parts)
-        if len(start[0]):  # a word's own row makes up the difference to its given vector
-            if contexts is None:
-                unseen = np.setdiff1d(np.arange(len(buckets)), rows_of(earlier.buckets))
-                trainer.inputs[n_words + unseen] = 0
-            now = multiply_all(means, np.ascontiguousarray(trainer.inputs), self.n_jobs)
-            current = now[start[0]]
-            trainer.inputs[start[0]] += (start[1] - current) * parts.lengths[start[0], None]
-        if contexts is not None:
-            trainer.contexts[start[0]] = contexts
-        inputs = self._run(trainer, vocabulary, corpus, random)[0]
-        inputs[:n_words] = multiply_all(means, inputs, self.n_jobs)
-        subwords = Subwords(*hashing, buckets, inputs[n_words:]) if len(buckets) else None
-        return WordVectors._assemble(words, inputs[:n_words], vocabulary.counts, subwords)
+    def _fit_words(self, X: Documents) -> tuple[Word2VecFit, EmbeddedText]:
+        text = read_text(X, self, keep_rare=True)  # which are pooled from their n-grams
+        require_contexts(text, self)
+        plan = Plan.of(self, text, usual_subsample=_USUAL_SUBSAMPLE)
+        trained = train(text.corpus, self._steps(text.vocabulary.words, earlier=None), plan)
+        return pooled_fit(text, plan, trained)
 
-    def _earlier_subwords(self, hashing: tuple[int, int, int]) -> Subwords:
-        """Those of the batches so far, or else of `init` if it hashes in the same way."""
-        fitted = getattr(self, "word_vectors_", None)
-        vectors = self.init if fitted is None else fitted
-        earlier = None if vectors is None else vectors._subwords
-        if earlier is not None and earlier.state()[:3] == hashing:
-            return earlier
-        if earlier is not None and fitted is not None:
-            raise InputError(
-                "char_ngram_range or n_buckets has changed since the last batch. Set it back, or "
-                "call fit to start again."
-            )
-        return Subwords(
-            *hashing, np.empty(0, np.int32), np.empty((0, self.n_components), np.float32)
-        )
+    def _steps(self, words: list[str], earlier: Word2VecFit | None) -> SubwordSteps:
+        """They go on from the n-grams of the earlier batches, or of `init` if it hashes alike."""
+        hashing = Hashing.of(self.char_ngram_range, self.n_buckets)
+        vectors = self.init if earlier is None else earlier.model.lookup.vectors
+        subwords = None if vectors is None else table_of(vectors).subwords
+        if subwords is not None and subwords.hashing != hashing:
+            if earlier is not None:
+                raise InputError(
+                    "char_ngram_range or n_buckets has changed since the last batch. Set it back, "
+                    "or call fit to start again."
+                )
+            subwords = None
+        inner = _ARCHITECTURES[self.architecture](self.window, self.negative)
+        return SubwordSteps(inner, words, hashing, subwords, self.n_jobs)

@@ -1,25 +1,55 @@
 """Global vectors (Pennington et al. 2014)."""
 
-from typing import ClassVar
+import math
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from skemb._docs import with_shared_docs
-from skemb._parameters import AUTO, RULES, Auto, Seed, Split, StopWords
-from skemb._text.corpus import Corpus
-from skemb._text.vocabulary import Vocabulary
-from skemb.counts._cooccurrence import count_cooccurrences
-from skemb.trained._glove_trainer import Grid, Side, train_glove
-from skemb.trained.model import TrainedWordModel
-from skemb.vectors._word_model import learned_vectors
+from skemb._estimator.base import FittedAttribute
+from skemb._estimator.fit import Fit
+from skemb._parameters import (
+    AUTO,
+    RULES,
+    Auto,
+    Seed,
+    Split,
+    StopWords,
+    generator,
+)
+from skemb._text.documents import Documents
+from skemb._text.training_text import read_text_on_workers, require_contexts
+from skemb.counts._cooccurrence import WINDOW_WEIGHTS, count_cooccurrences
+from skemb.trained._epochs import EpochBudget, EpochLoop
+from skemb.trained._glove_trainer import Grid, train_glove
+from skemb.trained._start import INIT, Start
+from skemb.vectors._lookup import EmbeddedText
+from skemb.vectors._pooling import Pooler, Pooling
+from skemb.vectors._pooling_fit import pool_training_text
+from skemb.vectors._word_model import WordModel, learned_vectors
 from skemb.vectors.word_vectors import WordVectors
 
 _PAIRS_TO_COUNT = 3e8
-_CELLS_TO_SEE = 3e7
+_TOKENS_PER_X_MAX = 4e6
+_CELL_BUDGET = EpochBudget(n_to_see=3e7, fewest=15, most=100, rounding=math.floor)
+
+
+class _Record(NamedTuple):
+    min_count: int
+    window: int
+    x_max: float
+    context_vectors: np.ndarray
+    word_biases: np.ndarray
+    context_biases: np.ndarray
+    loss_curve: list[float]
+
+    @property
+    def n_epochs(self) -> int:
+        return len(self.loss_curve)
 
 
 @with_shared_docs
-class GloVe(TrainedWordModel):
+class GloVe(WordModel[Pooler, _Record]):
     """Learn vectors whose products give the logarithms of words' co-occurrence counts.
 
     A pair of words counts one over their distance. A word's vector is the sum of its word and
@@ -60,8 +90,17 @@ class GloVe(TrainedWordModel):
     (3, 8)
     """
 
-    _rules: ClassVar = {**TrainedWordModel._rules, "window": AUTO | RULES["window"]}
-    _fits_on_workers = True
+    _rules: ClassVar = {"init": INIT, "window": AUTO | RULES["window"]}
+    _fit_types = Pooler, _Record
+
+    mean_ = FittedAttribute[np.ndarray]("model.mean")
+    context_vectors_ = FittedAttribute[np.ndarray]("record.context_vectors")
+    loss_curve_ = FittedAttribute[list[float]]("record.loss_curve")
+    n_epochs_ = FittedAttribute[int]("record.n_epochs")
+    window_ = FittedAttribute[int]("record.window")
+    x_max_ = FittedAttribute[float]("record.x_max")
+    word_biases_ = FittedAttribute[np.ndarray]("record.word_biases")
+    context_biases_ = FittedAttribute[np.ndarray]("record.context_biases")
 
     def __init__(
         self,
@@ -102,26 +141,40 @@ class GloVe(TrainedWordModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _embed_words(self, vocabulary: Vocabulary, corpus: Corpus) -> WordVectors:
-        self._require_contexts(vocabulary, corpus)
-        given, vectors = self._given_vectors(vocabulary.words)
-        n_words, random, width = len(vocabulary.words), self._generator(), int(self.n_components)
-        n_tokens = int(vocabulary.counts.sum())
-        window = np.clip(_PAIRS_TO_COUNT / n_tokens, 10, 100)
-        x_max = np.clip(n_tokens / 4e6, 0.5, 100)
-        self.window_ = int(window if self.window == "auto" else self.window)
-        self.x_max_ = float(x_max if self.x_max == "auto" else self.x_max)
-        cells = count_cooccurrences(corpus, n_words, n_words, self.window_, True, self.n_jobs)
-        grid = Grid(cells, self.x_max_, float(self.alpha), int(random.integers(2**62)), self.n_jobs)
-        del cells
-        sides = [Side.start(grid.n_rows, width, random) for _ in range(2)]
-        for side in sides:
-            side.vectors[grid.rows[given], :width] = vectors / 2
-        loop = self._epoch_loop(int(np.clip(_CELLS_TO_SEE / grid.n_cells, 15, 100)))
-        self.loss_curve_ = train_glove(
-            grid, sides[0], sides[1], loop, self.learning_rate, bool(self.use_bias), random
+    def _fit_words(self, X: Documents) -> tuple[Fit[Pooler, _Record], EmbeddedText]:
+        text = read_text_on_workers(X, self)
+        require_contexts(text, self)
+        start = Start.of(self.init, text, int(self.n_components))
+        window, x_max = self._window_and_x_max(int(text.vocabulary.counts.sum()))
+        random = generator(self.random_state)
+
+        weights = WINDOW_WEIGHTS["harmonic"](window)
+        cells = count_cooccurrences(text.corpus, len(text.words), weights, self.n_jobs)
+        grid = Grid(cells, x_max, float(self.alpha), int(random.integers(2**62)), self.n_jobs)
+        del cells  # the grid has its own copy
+
+        n_epochs = _CELL_BUDGET.n_epochs(self.epochs, grid.n_cells)
+        loop = EpochLoop(type(self).__name__, n_epochs, self.n_jobs, self.verbose)
+        trained = train_glove(grid, start, loop, self.learning_rate, bool(self.use_bias), random)
+        del grid
+
+        vectors = learned_vectors(text.vocabulary, trained.word_vectors)
+        pooled = pool_training_text(text, vectors, Pooling(), self.n_jobs)
+        record = _Record(
+            text.min_count,
+            window,
+            x_max,
+            trained.context_vectors,
+            trained.word_biases,
+            trained.context_biases,
+            trained.loss_curve,
         )
-        words, self.context_vectors_ = (side.vectors[grid.rows, :width] for side in sides)
-        self.word_biases_, self.context_biases_ = (side.biases[grid.rows] for side in sides)
-        words += self.context_vectors_
-        return learned_vectors(vocabulary, words)
+        return Fit(pooled.pooler, record), pooled.documents
+
+    def _window_and_x_max(self, n_tokens: int) -> tuple[int, float]:
+        window = np.clip(_PAIRS_TO_COUNT / n_tokens, 10, 100)
+        x_max = np.clip(n_tokens / _TOKENS_PER_X_MAX, 0.5, 100)
+        return (
+            int(window if self.window == "auto" else self.window),
+            float(x_max if self.x_max == "auto" else self.x_max),
+        )

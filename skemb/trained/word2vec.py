@@ -1,13 +1,45 @@
 """The two word2vec models (Mikolov et al. 2013), with negative sampling."""
 
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.utils import Tags
+
 from skemb._docs import with_shared_docs
-from skemb._parameters import Auto, Seed, Split, StopWords
-from skemb.trained._incremental import IncrementalModel
+from skemb._estimator.base import FittedAttribute
+from skemb._native.threads import may_use_threads
+from skemb._parameters import (
+    Auto,
+    Seed,
+    Split,
+    StopWords,
+)
+from skemb._text.documents import Documents
+from skemb._text.training_text import read_text, read_text_on_workers, require_contexts
+from skemb.trained._incremental import (
+    Word2VecFit,
+    Word2VecRecord,
+    pooled_fit,
+    read_batch,
+    train_on_batch,
+)
+from skemb.trained._negative_sampling.architectures import (
+    CbowSteps,
+    SkipGramSteps,
+)
+from skemb.trained._negative_sampling.plan import Plan
+from skemb.trained._negative_sampling.rounds import train_anywhere
+from skemb.trained._negative_sampling.trainer import train
+from skemb.trained._start import INIT
+from skemb.vectors._lookup import EmbeddedText
+from skemb.vectors._pooling import Pooler
+from skemb.vectors._word_model import WordModel
 from skemb.vectors.word_vectors import WordVectors
 
 
 @with_shared_docs
-class SkipGram(IncrementalModel):
+class SkipGram(WordModel[Pooler, Word2VecRecord]):
     """Learn word vectors that predict the words around them, and pool them into documents.
 
     `transform` gives the mean of a document's word vectors, each weighted by 1 + ln(count),
@@ -32,7 +64,7 @@ class SkipGram(IncrementalModel):
     ----------
     $word_attributes
     $trained_attributes
-    subsample_ : float or None
+    $batch_attributes
 
     Examples
     --------
@@ -44,7 +76,15 @@ class SkipGram(IncrementalModel):
     WordVectors(8 words, 8 dimensions)
     """
 
-    _fits_on_workers = True
+    _rules: ClassVar = {"init": INIT}
+    _fit_types = Pooler, Word2VecRecord
+
+    mean_ = FittedAttribute[np.ndarray]("model.mean")
+    context_vectors_ = FittedAttribute[np.ndarray]("record.context_vectors")
+    loss_curve_ = FittedAttribute[list[float]]("record.loss_curve")
+    n_epochs_ = FittedAttribute[int]("record.n_epochs")
+    subsample_ = FittedAttribute[float | None]("record.subsample")
+    pending_counts_ = FittedAttribute[dict[str, int]]("record.pending_counts", is_optional=True)
 
     def __init__(
         self,
@@ -83,12 +123,27 @@ class SkipGram(IncrementalModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _architecture(self) -> str:
-        return "skipgram"
+    def __sklearn_tags__(self) -> Tags:
+        return replace(super().__sklearn_tags__(), non_deterministic=may_use_threads(self.n_jobs))
+
+    @with_shared_docs
+    def partial_fit(self, X: Documents, y: Any = None) -> Self:
+        """$partial_fit"""
+        with self._fitting():
+            batch = read_batch(X, self, self._last_fit)
+            self._last_fit = train_on_batch(batch, SkipGramSteps(self.window, self.negative), self)
+        return self
+
+    def _fit_words(self, X: Documents) -> tuple[Word2VecFit, EmbeddedText]:
+        text = read_text_on_workers(X, self)
+        require_contexts(text, self)
+        plan = Plan.of(self, text)
+        trained = train_anywhere(text.corpus, SkipGramSteps(self.window, self.negative), plan)
+        return pooled_fit(text, plan, trained)
 
 
 @with_shared_docs
-class CBOW(IncrementalModel):
+class CBOW(WordModel[Pooler, Word2VecRecord]):
     """Learn word vectors whose mean over a window predicts its centre, and pool them.
 
     It trains faster than :class:`SkipGram`, and learns rare words less well.
@@ -116,7 +171,7 @@ class CBOW(IncrementalModel):
     ----------
     $word_attributes
     $trained_attributes
-    subsample_ : float or None
+    $batch_attributes
 
     Examples
     --------
@@ -127,6 +182,16 @@ class CBOW(IncrementalModel):
     >>> model.word_vectors_
     WordVectors(8 words, 8 dimensions)
     """
+
+    _rules: ClassVar = {"init": INIT}
+    _fit_types = Pooler, Word2VecRecord
+
+    mean_ = FittedAttribute[np.ndarray]("model.mean")
+    context_vectors_ = FittedAttribute[np.ndarray]("record.context_vectors")
+    loss_curve_ = FittedAttribute[list[float]]("record.loss_curve")
+    n_epochs_ = FittedAttribute[int]("record.n_epochs")
+    subsample_ = FittedAttribute[float | None]("record.subsample")
+    pending_counts_ = FittedAttribute[dict[str, int]]("record.pending_counts", is_optional=True)
 
     def __init__(
         self,
@@ -165,5 +230,20 @@ class CBOW(IncrementalModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _architecture(self) -> str:
-        return "cbow"
+    def __sklearn_tags__(self) -> Tags:
+        return replace(super().__sklearn_tags__(), non_deterministic=may_use_threads(self.n_jobs))
+
+    @with_shared_docs
+    def partial_fit(self, X: Documents, y: Any = None) -> Self:
+        """$partial_fit"""
+        with self._fitting():
+            batch = read_batch(X, self, self._last_fit)
+            self._last_fit = train_on_batch(batch, CbowSteps(self.window, self.negative), self)
+        return self
+
+    def _fit_words(self, X: Documents) -> tuple[Word2VecFit, EmbeddedText]:
+        text = read_text(X, self)
+        require_contexts(text, self)
+        plan = Plan.of(self, text)
+        trained = train(text.corpus, CbowSteps(self.window, self.negative), plan)
+        return pooled_fit(text, plan, trained)

@@ -1,18 +1,18 @@
 """Kernels that build document vectors row by row, so that none depends on its batch."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from skemb._native.jit import inlined, kernel, read_only
+from skemb._native.norms import NORM_POWERS, scale_to_unit
 from skemb._native.rows import Rows, row_blocks
 from skemb._native.simd import LANES, eight_vectors, fma, load, prefetch_to_read, store, zeros
+from skemb._native.sizes import require_size
 from skemb._native.threads import run_jobs
 
 NO_VECTOR = read_only(np.empty(0, np.float32))
 _AHEAD = np.uint64(12)
-_NORM_POWERS = {None: 0, "l1": 1, "l2": 2}
 
 
 class Finish(NamedTuple):
@@ -29,10 +29,18 @@ class Finish(NamedTuple):
     def of(
         cls, norm: str | None, mean: np.ndarray = NO_VECTOR, direction: np.ndarray = NO_VECTOR
     ) -> "Finish":
-        return cls(read_only(direction), read_only(mean), _NORM_POWERS[norm])
+        return cls(read_only(direction), read_only(mean), NORM_POWERS[norm])
 
-    def apply(self, rows: np.ndarray, offsets: np.ndarray) -> None:
+    def apply_in_place(self, rows: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        """`offsets` are the documents', which tell the empty ones."""
+        require_size("the documents' vectors", len(rows), len(offsets) - 1)
+        self.require_width(rows.shape[1])
         _finish_rows(rows, read_only(offsets), *self)
+        return rows
+
+    def require_width(self, width: int) -> None:
+        require_size("the common direction", len(self.direction) or width, width)
+        require_size("the mean", len(self.mean) or width, width)
 
 
 _UNFINISHED = Finish()
@@ -41,7 +49,7 @@ _UNFINISHED = Finish()
 def multiply_all(weights: Rows, matrix: np.ndarray, n_jobs: int | None) -> np.ndarray:
     out = np.empty((len(weights.offsets) - 1, matrix.shape[1]), np.float32)
     blocks = row_blocks(weights.offsets, 1 << 17, 1 << 13)
-    run_jobs(lambda rows: multiply(weights.part(rows), matrix, out[rows]), blocks, n_jobs)
+    run_jobs(lambda rows: multiply(weights.block(rows), matrix, out[rows]), blocks, n_jobs)
     return out
 
 
@@ -49,6 +57,10 @@ def multiply(
     weights: Rows, matrix: np.ndarray, out: np.ndarray, finish: Finish = _UNFINISHED
 ) -> None:
     """out = weights @ matrix."""
+    n_rows, width = out.shape
+    require_size("the matrix of vectors", matrix.shape, (weights.n_columns, width))
+    require_size("the output", n_rows, len(weights.offsets) - 1)
+    finish.require_width(width)
     _multiply(weights.for_kernel(), read_only(matrix), out, *finish)
 
 
@@ -70,15 +82,20 @@ def _multiply(
 def combine_row(
     weights: tuple, row: int, matrix: np.ndarray, out: np.ndarray, out_row: int
 ) -> None:
-    """out[out_row] = weights[row] @ matrix."""
-    values, terms, offsets = weights
+    """out[out_row] = weights[row] @ matrix, where `weights` holds the fields of `Rows`.
+
+    The sums of eight vectors of columns stay in registers while the row's entries go by.
+    """
+    values, terms, offsets, _ = weights
     entries, width = range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])), out.shape[1]
-    for column in range(width if width < LANES else 0):  # too narrow for one vector
-        total = np.float32(0)
-        for entry in entries:
-            total += values[entry] * matrix[np.uint32(terms[entry]), column]
-        out[out_row, column] = total
-    for first in range(0, 0 if width < LANES else width, 8 * LANES):
+    if width < LANES:  # too narrow for one vector
+        for column in range(width):
+            total = np.float32(0)
+            for entry in entries:
+                total += values[entry] * matrix[np.uint32(terms[entry]), column]
+            out[out_row, column] = total
+        return
+    for first in range(0, width, 8 * LANES):
         columns = eight_vectors(first, width - LANES)
         totals = zeros(columns)
         for entry in entries:
@@ -94,7 +111,7 @@ def _finish_rows(
     for row in range(len(rows)):
         if offsets[row] == offsets[row + 1]:
             continue
-        along = size = 0.0
+        along = 0.0
         for i in range(len(direction)):
             along += rows[row, i] * direction[i]
         for i in range(len(direction)):
@@ -102,10 +119,4 @@ def _finish_rows(
         for i in range(len(mean)):
             rows[row, i] -= mean[i]
         if power:
-            for i in range(rows.shape[1]):
-                value = np.float64(rows[row, i])
-                size += value * value if power == 2 else abs(value)
-        if size > 0:
-            scale = 1 / (math.sqrt(size) if power == 2 else size)
-            for i in range(rows.shape[1]):
-                rows[row, i] *= scale
+            scale_to_unit(rows[row], 0, rows.shape[1], power)

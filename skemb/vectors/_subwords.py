@@ -1,41 +1,55 @@
 """fastText's character n-grams, from which a vector can be built for any word."""
 
-from functools import cached_property
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from skemb._native.caching import derived
 from skemb._native.jit import inlined, kernel, read_only
 from skemb._native.key_table import key_table, look_up
 from skemb._native.rows import Rows
+from skemb._native.sizes import require_size
 from skemb._text import utf8
-from skemb._text.corpus import Corpus
+from skemb._text.corpus import IdLists
+from skemb.exceptions import ShapeError
 from skemb.vectors._dense_rows import multiply_all
 
 _ONE = np.int64(1)  # makes a key of a bucket
 _FNV_START, _FNV_PRIME = np.uint32(2166136261), np.uint32(16777619)
 
 
-def ngram_buckets(words: list[str], shortest: int, longest: int, n_buckets: int) -> Corpus:
-    """For each word, the hash buckets of the n-grams of ``<word>``."""
-    packed = utf8.pack([f"<{word}>" for word in words])
-    return packed_ngram_buckets(packed, len(words), shortest, longest, n_buckets)
+class Hashing(NamedTuple):
+    """Which n-grams a word has, and how many buckets they are hashed into."""
 
+    shortest: int
+    longest: int
+    n_buckets: int
 
-def packed_ngram_buckets(
-    packed: bytes, n_words: int, shortest: int, longest: int, n_buckets: int
-) -> Corpus:
-    data = np.frombuffer(packed + b"\0", np.uint8)
-    return Corpus(*_hash_ngrams(data, n_words, int(shortest), int(longest), int(n_buckets)))
+    @classmethod
+    def of(cls, ngram_range: tuple[int, int], n_buckets: int) -> "Hashing":
+        return cls(int(ngram_range[0]), int(ngram_range[1]), int(n_buckets))
+
+    def buckets_of(self, words: list[str]) -> IdLists:
+        """For each word, those of the n-grams of ``<word>``."""
+        return self.buckets_of_packed(utf8.pack([f"<{word}>" for word in words]), len(words))
+
+    def buckets_of_packed(self, packed: bytes, n_words: int) -> IdLists:
+        if not (1 <= self.shortest <= self.longest and 0 < self.n_buckets < 2**31):
+            raise ShapeError(f"{self} is impossible. The model is damaged: fit it again.")
+        data = np.frombuffer(packed + b"\0", np.uint8)
+        buckets, offsets = _hash_ngrams(data, n_words, *self)
+        return IdLists(buckets, offsets, self.n_buckets)
 
 
 def word_hashes(words: list[str]) -> np.ndarray:
     return _hash_words(np.frombuffer(utf8.pack(words) + b"\0", np.uint8), len(words))
 
 
-def with_own_rows(ngrams: Corpus, own_rows: np.ndarray) -> Corpus:
-    """Put a row of its own before each word's n-grams."""
-    rows = np.insert(ngrams.ids, ngrams.offsets[:-1], own_rows)
-    return Corpus(rows, ngrams.offsets + np.arange(len(ngrams.offsets)))
+def with_own_rows(ngrams: IdLists, own_rows: np.ndarray, n_own_rows: int) -> IdLists:
+    """Put a row of its own before each word's n-grams, whose rows come after all those."""
+    rows = np.insert(ngrams.ids + n_own_rows, ngrams.offsets[:-1], own_rows)
+    return IdLists(rows, ngrams.offsets + np.arange(len(ngrams.offsets)), n_own_rows + ngrams.n_ids)
 
 
 class BucketRows:
@@ -55,42 +69,57 @@ def stored_buckets(buckets: np.ndarray) -> np.ndarray:
     return ordered[np.diff(ordered, prepend=-1) > 0]
 
 
+@dataclass(frozen=True, eq=False)
 class Subwords:
     """A vector for each of the sorted `buckets`. A bucket that is not among them counts as zero."""
 
-    def __init__(
-        self, shortest: int, longest: int, n_buckets: int, buckets: np.ndarray, matrix: np.ndarray
-    ) -> None:
-        self.shortest, self.longest, self.n_buckets = shortest, longest, n_buckets
-        self.buckets, self.matrix = read_only(np.asarray(buckets)), read_only(np.asarray(matrix))
+    hashing: Hashing
+    buckets: np.ndarray
+    matrix: np.ndarray
 
-    def state(self) -> tuple[int, int, int, np.ndarray, np.ndarray]:
-        """The constructor's arguments, as plain data."""
-        return self.shortest, self.longest, self.n_buckets, self.buckets, self.matrix
+    @classmethod
+    def of(cls, hashing: Hashing, buckets: np.ndarray, matrix: np.ndarray) -> "Subwords":
+        require_size("the subwords' matrix", len(matrix), len(buckets))
+        return cls(hashing, read_only(np.asarray(buckets)), read_only(np.asarray(matrix)))
 
-    @cached_property
-    def rows_of(self) -> BucketRows:
+    def state(self) -> tuple[Any, ...]:
+        return *self.hashing, self.buckets, self.matrix
+
+    @classmethod
+    def restore(cls, state: tuple[Any, ...]) -> "Subwords":
+        return cls.of(Hashing(*state[:3]), *state[3:])
+
+    @derived
+    def _rows_of(self) -> BucketRows:
         return BucketRows(self.buckets)
 
     def build(self, words: list[str], n_jobs: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The mean of each word's n-gram vectors, and whether any of them is stored."""
-        buckets, offsets = ngram_buckets(words, self.shortest, self.longest, self.n_buckets)
-        rows = buckets if len(self.buckets) == self.n_buckets else self.rows_of(buckets)
-        shares, is_built = np.empty(len(rows), np.float32), np.zeros(len(words), np.bool_)
-        _share_out(rows, offsets, shares, is_built)
-        return multiply_all(Rows(shares, rows, offsets), self.matrix, n_jobs), is_built
+        buckets, offsets, n_buckets = self.hashing.buckets_of(words)
+        rows = buckets if len(self.buckets) == n_buckets else self._rows_of(buckets)
+        weights, is_built = np.empty(len(rows), np.float32), np.zeros(len(words), np.bool_)
+        _weigh_evenly(rows, offsets, weights, is_built)
+        means = Rows(weights, rows, offsets, max(1, len(self.buckets)))
+        return multiply_all(means, self.matrix, n_jobs), is_built
 
 
 @kernel
-def _share_out(
-    rows: np.ndarray, offsets: np.ndarray, shares: np.ndarray, is_built: np.ndarray
+def _weigh_evenly(
+    rows: np.ndarray, offsets: np.ndarray, weights: np.ndarray, is_built: np.ndarray
 ) -> None:
     """Weigh each word's rows alike. A missing one becomes row 0, with no weight."""
     for word in range(len(is_built)):
         start, stop = offsets[word], offsets[word + 1]
         for entry in range(start, stop):
-            is_built[word] |= rows[entry] >= 0
-            shares[entry], rows[entry] = (rows[entry] >= 0) / (stop - start), max(rows[entry], 0)
+            is_stored = rows[entry] >= 0
+            is_built[word] |= is_stored
+            weights[entry] = is_stored / (stop - start)
+            rows[entry] = max(rows[entry], 0)
+
+
+@inlined
+def _continues_character(byte: int) -> bool:
+    return byte & 0xC0 == 0x80
 
 
 @inlined
@@ -116,6 +145,10 @@ def _hash_words(data: np.ndarray, n_words: int) -> np.ndarray:
 def _hash_ngrams(
     data: np.ndarray, n_words: int, shortest: int, longest: int, n_buckets: int
 ) -> tuple[np.ndarray, np.ndarray]:
+    """The arrays of `IdLists`, for UTF-8 words that each end in a NUL.
+
+    The hash that starts at a character grows by one more at a time, and gives each length's bucket.
+    """
     buckets = np.empty(len(data) * (longest - shortest + 1), np.int32)
     offsets = np.empty(n_words + 1, np.int64)
     offsets[0] = size = start = 0
@@ -123,10 +156,10 @@ def _hash_ngrams(
         first = start
         while data[start]:
             state, stop, length = _FNV_START, start, 0
-            while data[stop] and length < longest and data[start] & 0xC0 != 0x80:
+            while data[stop] and length < longest and not _continues_character(data[start]):
                 state = _hash_byte(state, data[stop])
                 stop += 1
-                if data[stop] & 0xC0 != 0x80:  # a character is complete
+                if not _continues_character(data[stop]):
                     length += 1
                     is_bracket = length == 1 and (start == first or not data[stop])
                     if length >= shortest and not is_bracket:

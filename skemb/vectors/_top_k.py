@@ -4,26 +4,19 @@ A score and its position are packed into one integer *key* that sorts the same w
 keys form a heap with the worst of them first.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from skemb._native.bits import trailing_zeros
+from skemb._native.bits import trailing_zeros, without_lowest_bit
 from skemb._native.jit import inlined, kernel
+from skemb._native.sizes import require_size
 from skemb._parameters import integer
+from skemb.results import SearchResult
 
 _POSITIONS = 0xFFFFFFFF
-_MAGNITUDE = 0x7FFFFFFF
+_SIGN, _MAGNITUDE = 0x80000000, 0x7FFFFFFF  # of a float32
 _EMPTY = -0x7F800000 << 32  # the key of -inf at the last position
 _SCAN_BLOCK = 64
 _POSITIVE_INTEGER = integer(1)
-
-
-class SearchResult(NamedTuple):
-    """The best matches of each query, best first; both have shape (n_queries, k)."""
-
-    scores: np.ndarray
-    indices: np.ndarray
 
 
 def empty_heaps(n_queries: int, k: int, n_candidates: int) -> np.ndarray:
@@ -39,20 +32,28 @@ def best_first(heaps: np.ndarray) -> SearchResult:
 
 
 @inlined
+def _key_of(score: np.float32, position: int) -> np.int64:
+    """The bits of a float sort as it does, once a negative one's magnitude is negated."""
+    bits = np.int64(np.float32(score).view(np.int32))
+    rank = bits if bits >= 0 else -(bits & _MAGNITUDE)
+    return (rank << 32) | (_POSITIONS - position)
+
+
+@inlined
 def score_of(key: int) -> np.float32:
     rank = key >> 32
-    return np.uint32(rank if rank >= 0 else -rank | (_MAGNITUDE + 1)).view(np.float32)
+    return np.uint32(rank if rank >= 0 else _SIGN | -rank).view(np.float32)
 
 
 @inlined
 def offer(heap: np.ndarray, score: np.float32, position: int) -> np.float32:
     """Keep a candidate if it beats the worst one. Returns the worst score that is now kept."""
-    bits = np.int64(np.float32(score).view(np.int32))
-    key = ((bits if bits >= 0 else -(bits & _MAGNITUDE)) << 32) | (_POSITIONS - position)
+    key = _key_of(score, position)
     if key > heap[0]:
         parent, child = 0, 1
         while child < len(heap):
-            child += heap[min(child + 1, len(heap) - 1)] < heap[child]
+            sibling = min(child + 1, len(heap) - 1)
+            child += heap[sibling] < heap[child]
             if heap[child] >= key:
                 break
             heap[parent] = heap[child]
@@ -70,16 +71,25 @@ def offer_row(heap: np.ndarray, scores: np.ndarray, first_position: int) -> None
         n_better = np.int32(0)
         for i in range(np.uint64(start), np.uint64(stop)):  # vectorised, and nearly always 0
             n_better = np.int32(n_better + np.int32(scores[i] > worst))
-        better = np.uint64(0)
-        for bit in range(np.uint64(stop - start if n_better else 0)):
+        if not n_better:
+            continue
+        better = np.uint64(0)  # a bit for each
+        for bit in range(np.uint64(stop - start)):
             better |= np.uint64(scores[np.uint64(start) + bit] > worst) << bit
         while better:
-            place, better = start + trailing_zeros(better), better & (better - np.uint64(1))
+            place = start + trailing_zeros(better)
             worst = offer(heap, scores[place], first_position + place)
+            better = without_lowest_bit(better)
+
+
+def offer_rows(heaps: np.ndarray, scores: np.ndarray, first_position: int) -> None:
+    """`heaps` is (n_queries, k), and `scores` is (n_queries, n_candidates)."""
+    require_size("the scores", len(scores), len(heaps))
+    _offer_rows(heaps, scores, first_position)
 
 
 @kernel
-def offer_rows(heaps: np.ndarray, scores: np.ndarray, first_position: int) -> None:
+def _offer_rows(heaps: np.ndarray, scores: np.ndarray, first_position: int) -> None:
     for row in range(len(heaps)):
         offer_row(heaps[row], scores[row], first_position)
 

@@ -1,43 +1,40 @@
 """Documents as centroids of any word vectors."""
 
+import copy
 import warnings
-from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
-from sklearn.base import clone
+import numpy as np
+from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
 
-from skemb._estimator.base import TextEstimator
-from skemb._parameters import (
-    AUTO,
-    BOOLEAN,
-    Auto,
-    InputError,
-    Norm,
-    Rule,
-    Split,
-    StopWords,
-    TermFrequency,
-)
+from skemb._estimator.base import FittedAttribute, TextEstimator, fit_of, last_fit
+from skemb._estimator.fit import Fit
+from skemb._estimator.inner import unfrozen
+from skemb._estimator.transformer import TextTransformer, TrainingRows, numbered_names
+from skemb._parameters import AUTO, BOOLEAN, Auto, Norm, Rule, Split, StopWords, TermFrequency
 from skemb._text.documents import Documents, iterate_documents
 from skemb._text.tokenizer import Tokenizer
 from skemb._text.vocabulary import count_words
-from skemb.vectors._pooling import Embedded, Pooling, PoolingTransformer
-from skemb.vectors._word_model import WordModel
+from skemb.exceptions import InputError
+from skemb.vectors._lookup import EmbeddedText, WordLookup
+from skemb.vectors._pooling import Pooler, Pooling
+from skemb.vectors._pooling_fit import fit_pooler
+from skemb.vectors._word_model import WordModel, fit_keeping_documents
 from skemb.vectors.word_vectors import WordVectors
 
 
-def _unfrozen(model: Any) -> Any:
-    return _unfrozen(model.estimator) if isinstance(model, FrozenEstimator) else model
+class _Record(NamedTuple):
+    word_model: Any
+    coverage: float
 
 
 def _embeds_words(model: Any) -> bool:
-    has_vectors = isinstance(model, WordModel) or hasattr(type(model), "word_vectors_")
-    return has_vectors and isinstance(model, TextEstimator)
+    return isinstance(model, TextEstimator) and hasattr(type(model), "word_vectors_")
 
 
-class CentroidDocEmbedder(PoolingTransformer):
+class CentroidDocEmbedder(TextTransformer[Pooler, _Record]):
     """Represent a document by the mean of its known words' vectors.
 
     Parameters
@@ -61,13 +58,16 @@ class CentroidDocEmbedder(PoolingTransformer):
     lowercase : bool or "auto", default="auto"
         "auto" looks a word up as it is written, and then in lower case.
     n_jobs : int or None, default=None
-        Threads for tokenising and pooling. The result does not depend on them.
+        Threads for tokenising and pooling. The result does not depend on them. A word model that
+        is fitted here reads the documents with its own threads.
 
     Attributes
     ----------
     word_model_ : estimator or WordVectors
         The fitted clone, or the frozen model or vectors themselves.
     word_vectors_ : WordVectors
+    vocabulary_ : dict of str to int
+        The row of each word.
     coverage_ : float
         The share of the training tokens that have a vector, stop words aside.
     word_weights_, common_direction_, mean_ : ndarray
@@ -86,13 +86,22 @@ class CentroidDocEmbedder(PoolingTransformer):
         "lowercase": AUTO | BOOLEAN,
         "word_model": Rule(
             "a skemb word model such as SkipGram(), a FrozenEstimator of one, or WordVectors",
-            lambda model: isinstance(model, WordVectors) or _embeds_words(_unfrozen(model)),
+            lambda model: isinstance(model, WordVectors) or _embeds_words(unfrozen(model)),
         ),
     }
+    _fit_types = Pooler, _Record
+
+    word_model_ = FittedAttribute[Any]("record.word_model")
+    word_vectors_ = FittedAttribute[WordVectors]("model.lookup.vectors")
+    vocabulary_ = FittedAttribute[dict[str, int]]("model.lookup.vocabulary", is_costly=True)
+    coverage_ = FittedAttribute[float]("record.coverage")
+    word_weights_ = FittedAttribute[np.ndarray]("model.word_weights")
+    common_direction_ = FittedAttribute[np.ndarray]("model.direction")
+    mean_ = FittedAttribute[np.ndarray]("model.mean")
 
     def __init__(
         self,
-        word_model: TextEstimator | FrozenEstimator | WordVectors,
+        word_model: BaseEstimator | FrozenEstimator | WordVectors,
         *,
         tf: TermFrequency = "raw",
         weighting: Literal["uniform", "idf", "sif"] = "uniform",
@@ -121,58 +130,73 @@ class CentroidDocEmbedder(PoolingTransformer):
             tags.non_deterministic = get_tags(self.word_model).non_deterministic
         return tags
 
-    @cached_property
-    def _pooling(self) -> Pooling:
-        return Pooling(self.tf, self.weighting, self.center, self.norm)
-
-    def _tokenizer(self) -> Tokenizer:
-        if isinstance(self.word_model_, WordVectors):
-            return super()._tokenizer()
-        return self.word_model_._tokenizer()
-
-    def _fit(self, X: Documents) -> Embedded:
-        must_train = isinstance(self.word_model, TextEstimator)
-        self.word_model_ = clone(self.word_model) if must_train else _unfrozen(self.word_model)
-        self._check_word_model(must_train)
-        shares_corpus = must_train and isinstance(self.word_model_, WordModel)
-        if must_train and not shares_corpus:
-            X = list(iterate_documents(X))
-            self.word_model_.fit(X)
-        n_jobs = self.n_jobs or getattr(self.word_model_, "n_jobs", None)
-        if not shares_corpus:
-            vocabulary, corpus = count_words(X, self._tokenizer(), n_jobs)
+    def _fit(self, X: Documents, y: Any) -> tuple[Fit[Pooler, _Record], TrainingRows]:
+        self._warn_of_surprises()
+        n_jobs = self.n_jobs or getattr(unfrozen(self.word_model), "n_jobs", None)
+        if isinstance(self.word_model, TextEstimator):
+            word_model = clone(self.word_model)
+            lookup, documents = _train(word_model, X, n_jobs)
         else:
-            with self.word_model_._fitting():
-                vocabulary, corpus = self.word_model_._count_words(X, n_jobs)
-                embedded = self.word_model_._fit_counted(vocabulary, corpus)
-        self.word_vectors_ = getattr(self.word_model_, "word_vectors_", self.word_model_)
-        if not shares_corpus:
-            embedded = self._embed(vocabulary.words, corpus)
-        self.coverage_ = len(embedded.corpus.ids) / vocabulary.n_tokens
-        if not self.coverage_:
-            raise InputError(
-                f"Coverage is 0: no word of the documents, such as {min(vocabulary.words)!r}, is "
-                f"among the vectors' words, such as {self.word_vectors_.words[0]!r}. Check the "
-                "language, the tokenizer and lowercase."
-            )
-        self._fit_pooling(embedded, vocabulary.n_tokens)
-        return embedded
+            word_model = unfrozen(self.word_model)
+            is_bare = isinstance(word_model, WordVectors)
+            lookup = WordLookup(Tokenizer.of(self), word_model) if is_bare else _lookup(word_model)
+            documents = _embed(lookup, X, n_jobs)
+        pooling = Pooling(self.tf, self.weighting, self.center, self.norm)
+        pooler = fit_pooler(lookup, documents, pooling, self.n_jobs).pooler
+        embedded = documents.local()
+        record = _Record(word_model, coverage=len(embedded.corpus.ids) / documents.n_tokens)
+        return Fit(pooler, record), lambda: pooler.rows(embedded, self.n_jobs)
 
-    def _check_word_model(self, must_train: bool) -> None:
+    def _transform(self, X: Documents) -> Any:
+        pooler = self._fitted.model
+        return pooler.rows(pooler.lookup.encode(X, self.n_jobs), self.n_jobs)
+
+    def _feature_names(self) -> list[str]:
+        return numbered_names(self, self.word_vectors_.matrix.shape[1])
+
+    def _warn_of_surprises(self) -> None:
         if isinstance(self.word_model, WordVectors):
             return
-        if super()._tokenizer() != Tokenizer(lowercase="auto"):
+        name = type(unfrozen(self.word_model)).__name__
+        if Tokenizer.of(self) != Tokenizer(lowercase="auto"):
             warnings.warn(
                 "CentroidDocEmbedder's text options apply to bare WordVectors only, and are "
-                f"ignored. Set them on the {type(self.word_model_).__name__}.",
+                f"ignored. Set them on the {name}.",
                 stacklevel=4,
             )
-        if not must_train:
-            self.word_model_._require_fit()
-        elif self.word_model.__sklearn_is_fitted__():
+        if isinstance(self.word_model, TextEstimator) and last_fit(self.word_model) is not None:
             warnings.warn(
-                f"The {type(self.word_model).__name__} is already fitted, but a clone of it is "
-                "trained from the start. To use it as it is, wrap it in "
-                "sklearn.frozen.FrozenEstimator or pass its word_vectors_.",
+                f"The {name} is already fitted, but a clone of it is trained from the start. To "
+                "use it as it is, wrap it in sklearn.frozen.FrozenEstimator or pass its "
+                "word_vectors_.",
                 stacklevel=4,
             )
+
+
+def _train(word_model: Any, X: Documents, n_jobs: int | None) -> tuple[WordLookup, EmbeddedText]:
+    """The documents are read once, unless the model's `fit` is not the one of all word models."""
+    if isinstance(word_model, WordModel) and type(word_model).fit is WordModel.fit:
+        embedded = fit_keeping_documents(word_model, iterate_documents(X))
+        return _lookup(word_model), embedded
+    documents = list(iterate_documents(X))
+    word_model.fit(documents)
+    lookup = _lookup(word_model)
+    return lookup, _embed(lookup, documents, n_jobs)
+
+
+def _lookup(word_model: Any) -> WordLookup:
+    """Of the model's present fit, which a later one leaves as it is."""
+    word_model = copy.copy(word_model)  # another thread may be training it
+    return WordLookup(fit_of(word_model).model.lookup.tokenizer, word_model.word_vectors_)
+
+
+def _embed(lookup: WordLookup, X: Documents, n_jobs: int | None) -> EmbeddedText:
+    counted, corpus = count_words(X, lookup.tokenizer, n_jobs)
+    embedded = lookup.embed(counted.words, corpus, n_jobs)
+    if not len(embedded.corpus.ids):
+        raise InputError(
+            f"Coverage is 0: no word of the documents, such as {min(counted.words)!r}, is among "
+            f"the vectors' words, such as {lookup.vectors.words[0]!r}. Check the language, the "
+            "tokenizer and lowercase."
+        )
+    return EmbeddedText(*embedded, counted.n_tokens)

@@ -62,8 +62,6 @@ def test_it_can_be_stored_again(path, model):
 @stored()
 def test_it_prints_and_clones(path, model):
     assert repr(model).startswith(type(model).__name__)
-    if path.stem == "TfIdf-waiting":
-        pytest.xfail("its HTML repr raises")
     if isinstance(model, BaseEstimator):
         assert type(model).__name__ in estimator_html_repr(model)
         assert clone(model).get_params().keys() == model.get_params().keys()

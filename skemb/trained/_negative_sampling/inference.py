@@ -1,4 +1,8 @@
-"""Vectors for new documents: training with everything but the document's vector frozen."""
+"""Vectors for new documents: training with everything but the document's vector frozen.
+
+Stored models give their rows through this module, the random generator and the sampling kernels.
+Every number that is drawn here must therefore stay as it is.
+"""
 
 from typing import NamedTuple
 
@@ -8,6 +12,7 @@ from skemb._native.jit import inlined, kernel, kernel_family, read_only
 from skemb._native.padding import padded_zeros, unpad
 from skemb._native.random import random_bits
 from skemb._native.rows import row_blocks
+from skemb._native.sizes import require_size
 from skemb._native.threads import run_jobs
 from skemb._text.corpus import Corpus
 from skemb.trained._negative_sampling.sampling import (
@@ -17,7 +22,7 @@ from skemb.trained._negative_sampling.sampling import (
     fill_rates,
     kept_tokens,
 )
-from skemb.trained._negative_sampling.step import MAX_INPUTS, Batch, Workspace, new_workspace
+from skemb.trained._negative_sampling.step import MAX_INPUTS, Draws, Workspace, new_workspace
 from skemb.trained._negative_sampling.window_means import cbow_positions
 from skemb.trained._negative_sampling.windows import dbow_positions
 
@@ -28,7 +33,8 @@ _ROUND_TOKENS = 1 << 16
 
 
 class FrozenModel(NamedTuple):
-    matrix: np.ndarray  # padded, and empty for DBOW
+    has_windows: bool  # without them, `inputs` is not read
+    inputs: np.ndarray  # padded, as `contexts` is
     contexts: np.ndarray
     sampler: Sampler
     n_epochs: int
@@ -38,19 +44,23 @@ class FrozenModel(NamedTuple):
 
 def infer(model: FrozenModel, corpus: Corpus, n_components: int, n_jobs: int | None) -> np.ndarray:
     vectors = padded_zeros(corpus.n_documents, n_components)
-    seeds, kernels = _document_seeds(*corpus, model.seed), _infer(len(model.sampler.tile))
-    corpus, lengths = Corpus(read_only(corpus.ids), corpus.offsets), corpus.lengths
+    shape = corpus.n_words, vectors.shape[1]
+    require_size("the context vectors", model.contexts.shape, shape)
+    require_size("the words' chances", len(model.sampler.chances), corpus.n_words)
+    if model.has_windows:
+        require_size("the word vectors", model.inputs.shape, shape)
+    seeds = _document_seeds(corpus.ids, corpus.offsets, model.seed)
+    corpus, lengths = Corpus(read_only(corpus.ids), *corpus[1:]), corpus.lengths
     longest_first = (-lengths).argsort()  # documents that go abreast should end together
-    sizes = lengths[longest_first] * model.n_epochs
+    sizes, infer_block = lengths[longest_first] * model.n_epochs, _infer(len(model.sampler.tile))
 
     def work(job: tuple[np.ndarray, int]) -> None:
         owners = np.empty(MAX_INPUTS * _STREAM_TOKENS, np.int64)
-        kernels(
-            model, corpus, seeds, *job, new_workspace(n_components, vectors, owners, learns=False)
-        )
+        infer_block(model, corpus, seeds, *job, new_workspace(vectors, owners, learns=False))
 
     # A huge document takes several rounds, so that no job outlasts the patience of Ctrl-C.
-    for first in range(0, sizes[0] if len(sizes) else 0, _ROUND_TOKENS):
+    longest = sizes[0] if len(sizes) else 0
+    for first in range(0, longest, _ROUND_TOKENS):
         ends = np.minimum(sizes[sizes > first] - first, _ROUND_TOKENS).cumsum()
         blocks = row_blocks(np.concatenate([[0], ends]), _JOB_TOKENS, _JOB_TOKENS)
         run_jobs(work, [(longest_first[rows], first) for rows in blocks], n_jobs)
@@ -76,18 +86,20 @@ def _infer(
     begin: int,
     workspace: Workspace,
 ) -> None:
+    """One round, from token `begin` of their epochs on, for `documents` by falling length."""
     for i in range(0, len(documents), MAX_INPUTS):
         abreast = documents[i : i + MAX_INPUTS]
         n_tokens = (corpus.offsets[abreast[0] + 1] - corpus.offsets[abreast[0]]) * model.n_epochs
         for first in range(begin, min(n_tokens, begin + _ROUND_TOKENS), _STREAM_TOKENS):
-            batch = _draw_streams(model, corpus, seeds, abreast, first, workspace)
-            if len(model.matrix):
-                window, unused, streams = model.sampler.window, batch.ids, batch.streams
+            draws = _draw_streams(model, corpus, seeds, abreast, first, workspace)
+            if model.has_windows:
+                # A frozen model moves no word, and so reads no previous occurrences.
+                previous, first_step = draws.ids, draws.streams[0]
                 cbow_positions(
-                    model.matrix, model.contexts, batch, window, unused, streams, streams[0]
+                    model.inputs, model.contexts, draws, previous, draws.streams, first_step
                 )
             else:
-                dbow_positions(model.contexts, batch)
+                dbow_positions(model.contexts, draws)
 
 
 @inlined
@@ -98,7 +110,7 @@ def _draw_streams(
     documents: np.ndarray,
     first: int,
     workspace: Workspace,
-) -> Batch:
+) -> Draws:
     """A stream for each document, from token `first` of its epochs on.
 
     Every document meets the same negatives, so that none depends on those beside it.
@@ -131,8 +143,18 @@ def _draw_streams(
         streams[stream + 1] = size
     negatives = draw_negatives(n_steps, sampler.noise, sampler.signs, zero, model.seed + first)
     ids = ids[:size]
-    return Batch(
-        ids, windows, ids, negatives, sampler.signs, rates, streams, zero, sampler.tile, workspace
+    return Draws(
+        ids=ids,
+        words=ids,
+        rates=rates,
+        windows=windows,
+        window=sampler.window,
+        phase=zero,
+        streams=streams,
+        negatives=negatives,
+        signs=sampler.signs,
+        tile=sampler.tile,
+        workspace=workspace,
     )
 
 

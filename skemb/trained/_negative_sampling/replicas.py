@@ -12,6 +12,7 @@ import numpy as np
 
 from skemb._native.jit import kernel
 from skemb._native.simd import LANES, fma, load, store
+from skemb._native.sizes import require_size
 
 _HOT_ROWS = 4096  # for all the threads together
 _MIN_HOT_ROWS = 128
@@ -22,7 +23,7 @@ def hot_row_count(n_words: int, n_threads: int) -> int:
     return min(n_words, max(_MIN_HOT_ROWS, _HOT_ROWS // n_threads)) if n_threads > 1 else 0
 
 
-def merge_shares(settling: np.ndarray, n_workers: int) -> np.ndarray:
+def merge_factors(settling: np.ndarray, n_workers: int) -> np.ndarray:
     """How much of each worker's change to keep, if one alone leaves e^-settling of an error.
 
     A rarely updated row keeps every change. A busy one settles in each copy alone, so the sum
@@ -38,6 +39,10 @@ class Replicas:
     def __init__(self, matrices: list[np.ndarray], n_hot: int, n_threads: int) -> None:
         self._matrices, self._n_hot, self._n_threads = matrices, n_hot, n_threads
         self._first_spare = len(matrices[0]) - n_hot * n_threads
+        # The changes of N copies can add up to N times the right step. Twice the step still
+        # converges, so two threads are hardly damped. With more, a row is taken to settle sooner,
+        # which moves its merge from the sum of the changes towards their mean.
+        self._settling_per_step = min(4, n_threads**2 / 16)
         self._free, self._lock = list(range(n_threads)), threading.Lock()
         self._merged = [[matrix[:n_hot].copy() for matrix in matrices] for _ in self._free]
         for matrix in matrices:
@@ -52,18 +57,17 @@ class Replicas:
         if not self._n_hot:
             yield
             return
+        require_size("the expected steps", len(expected_steps), self._n_hot)
         copy = self._free.pop()
         first = self._first_spare + copy * self._n_hot
         try:
             for rows in row_arrays:
                 _redirect(rows.ravel(), self._n_hot, first)
             yield
-            # Two changes can at most double a step, which is stable. More need a firmer hand.
-            curvature = min(4, self._n_threads**2 / 16)
-            shares = merge_shares(curvature * expected_steps, self._n_threads)
+            factors = merge_factors(self._settling_per_step * expected_steps, self._n_threads)
             with self._lock:
                 for matrix, merged in zip(self._matrices, self._merged[copy], strict=True):
-                    _merge(matrix, first, merged, shares)
+                    _merge(matrix, first, merged, factors)
         finally:
             self._free.append(copy)
 
@@ -75,10 +79,15 @@ def _redirect(rows: np.ndarray, n_hot: int, first: int) -> None:
 
 
 @kernel
-def _merge(matrix: np.ndarray, first: int, merged: np.ndarray, shares: np.ndarray) -> None:
+def _merge(matrix: np.ndarray, first: int, merged: np.ndarray, factors: np.ndarray) -> None:
+    """Add a copy's changes to the shared rows, and start the copy again from the result.
+
+    The copy is the n_hot rows of `matrix` from `first` on, and `merged` (n_hot, width) is what
+    they held after their last merge.
+    """
     for row in range(len(merged)):
         for column in range(0, matrix.shape[1], LANES):
             change = load(matrix, first + row, column) - load(merged, row, column)
-            vector = fma(change, shares[row], load(matrix, row, column))
+            vector = fma(change, factors[row], load(matrix, row, column))
             store(matrix, (row, first + row), column, vector)
             store(merged, row, column, vector)

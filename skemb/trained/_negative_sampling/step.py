@@ -44,39 +44,43 @@ _GRADIENTS, _LOSS_SIGNIFICANDS, _LOSS_EXPONENTS = range(3)
 
 class Workspace(NamedTuple):
     scratch: np.ndarray  # a row with the gradients of each input, and two with the running loss
-    means: np.ndarray  # of CBOW's windows, and as many spare rows
-    own: np.ndarray  # the first target of each input: now, and soon
-    documents: np.ndarray  # Doc2Vec's vectors; empty for the other models
+    means: np.ndarray  # (2 * N_MEANS, width): of CBOW's windows, and a spare row for each
+    first_targets: np.ndarray  # (2, MAX_INPUTS): of each input now, and two steps on
+    has_documents: bool  # without them, the next two are not read
+    documents: np.ndarray  # (n_documents, width)
     owners: np.ndarray  # the document of each position
     learns: bool  # False freezes all but the documents
 
 
-class Batch(NamedTuple):
+class Draws(NamedTuple):
     """The tokens that one job has kept, with everything random already drawn."""
 
-    ids: np.ndarray  # rows of the input matrix
-    windows: np.ndarray
-    words: np.ndarray  # rows of the context matrix: what each position predicts
+    ids: np.ndarray  # for each position, its row of the input matrix
+    words: np.ndarray  # and its row of the context matrix, which is to be predicted
+    rates: np.ndarray  # and its learning rate
+    windows: np.ndarray  # (n_positions, 2): the start and the stop
+    window: int  # the farthest reach
+    phase: int  # as `draw_windows` takes it
+    streams: np.ndarray  # bounds of stretches of positions, of which MAX_INPUTS go abreast
     negatives: np.ndarray  # a row for each step, laid out as `signs`; OWN in the word's place
     signs: np.ndarray  # (n_tiles, SCORE_LANES): 1 for the word, -1 for a negative, or 0
-    rates: np.ndarray
-    streams: np.ndarray  # bounds of stretches of positions, of which MAX_INPUTS go abreast
-    phase: int  # of the windows, as `draw_windows` takes it
     tile: Tile  # only its length matters
     workspace: Workspace
 
 
 def new_workspace(
-    n_components: int, documents: np.ndarray, owners: np.ndarray, learns: bool = True
+    documents: np.ndarray, owners: np.ndarray | None, learns: bool = True
 ) -> Workspace:
+    """`documents` is padded. A model without them passes no rows, and no `owners`."""
     scratch = padded_zeros(3, MAX_INPUTS * SCORE_LANES)
     scratch[_LOSS_SIGNIFICANDS] = 1
     return Workspace(
         scratch,
-        padded_zeros(2 * N_MEANS, n_components),
+        padded_zeros(2 * N_MEANS, documents.shape[1]),
         np.empty((2, MAX_INPUTS), np.int64),
+        owners is not None,
         documents,
-        owners,
+        np.empty(0, np.int64) if owners is None else owners,
         learns,
     )
 
@@ -116,9 +120,8 @@ def _find_gradients(
     gradients = rated_signs * odds_against / (odds_against + 1.0)
     store(scratch, _GRADIENTS, first_input * SCORE_LANES, gradients)
     # The loss is a sum of logarithms: multiply their arguments, and keep the exponent apart.
-    product = load_score_pair(scratch, _LOSS_SIGNIFICANDS, 0) * fma(
-        odds_against, signs * signs, 1.0
-    )
+    arguments = fma(odds_against, signs * signs, 1.0)  # 1 in the lanes that are not used
+    product = load_score_pair(scratch, _LOSS_SIGNIFICANDS, 0) * arguments
     store(scratch, _LOSS_SIGNIFICANDS, 0, significand(product))
     add_to(scratch, _LOSS_EXPONENTS, 0, exponent(product))
 
@@ -133,33 +136,41 @@ def fetch(matrix: np.ndarray, row: Tile, column: Tile, learns: bool) -> None:
 
 
 @inlined
-def _targets_at(batch: Batch, t: int, step: int, part: int) -> Tile:
-    """Past the end of the batch, those of its last position and step."""
-    tile = tile_at(
-        batch.negatives, min(step, len(batch.negatives) - 1), part * SCORE_LANES, batch.tile
-    )
-    word = batch.words[np.uint64(min(t, len(batch.words) - 1))]
-    return (tile[0] if part else word,) + tile[1:]  # noqa: RUF005  # numba cannot unpack here
+def _targets_at(draws: Draws, t: int, step: int, tile_number: int) -> Tile:
+    """Rows of the context matrix. Past the end of the job, those of its last position and step."""
+    step = min(step, len(draws.negatives) - 1)
+    tile = tile_at(draws.negatives, step, tile_number * SCORE_LANES, draws.tile)
+    word = draws.words[np.uint64(min(t, len(draws.words) - 1))]
+    first = word if tile_number == 0 else tile[0]
+    return (first,) + tile[1:]  # noqa: RUF005  # numba cannot unpack here
 
 
 @inlined
-def _signs_at(batch: Batch, t: int, step: int, part: int) -> Vector:
+def _signs_at(draws: Draws, t: int, step: int, tile_number: int) -> Vector:
     """The word itself is no negative."""
-    is_other = differs(batch.negatives, step, part * SCORE_LANES, batch.words[np.uint64(t)])
-    return load_scores(batch.signs, part, 0) * is_other
+    word = draws.words[np.uint64(t)]
+    is_other = differs(draws.negatives, step, tile_number * SCORE_LANES, word)
+    return load_scores(draws.signs, tile_number, 0) * is_other
 
 
 @inlined
 def step_together(
-    matrix: np.ndarray, rows: np.ndarray, n_rows: int, contexts: np.ndarray, batch: Batch, t: int
+    matrix: np.ndarray, rows: np.ndarray, n_rows: int, contexts: np.ndarray, draws: Draws, t: int
 ) -> None:
-    """Train all of `rows[:n_rows]` to predict the targets of position t."""
-    scratch, rate = batch.workspace.scratch, batch.rates[np.uint64(t)]
-    for part in range(len(batch.signs)):
-        targets, own = _targets_at(batch, t, t, part), _signs_at(batch, t, t, part)
-        upcoming = _targets_at(batch, t + AHEAD, t + AHEAD, part)
+    """Train all of `rows[:n_rows]` to predict the targets of position t.
+
+    For each tile of targets, a first pass scores the rows two at a time. A second one goes over
+    the columns, and moves both sides while the targets' vectors are in registers.
+    """
+    scratch, rate = draws.workspace.scratch, draws.rates[np.uint64(t)]
+    for tile_number in range(len(draws.signs)):
+        targets = _targets_at(draws, t, t, tile_number)
+        own_signs = _signs_at(draws, t, t, tile_number)
+        upcoming = _targets_at(draws, t + AHEAD, t + AHEAD, tile_number)
         for i in range(0, n_rows, 2):
-            pair, signs = (rows[i], rows[i + 1]), join(own, own * np.float32(i + 1 < n_rows))
+            has_partner = np.float32(i + 1 < n_rows)
+            signs = join(own_signs, own_signs * has_partner)
+            pair = rows[i], rows[i + 1]
             _find_gradients(
                 matrix, pair, contexts, (targets, targets), signs, signs * rate, scratch, i
             )
@@ -180,46 +191,58 @@ def step_abreast(
     rows: np.ndarray,
     n_rows: int,
     contexts: np.ndarray,
-    batch: Batch,
+    draws: Draws,
     positions: np.ndarray,
     step: int,
-    replaces: bool,
+    leaves_changes: bool,
 ) -> None:
     """Train each of `rows[:n_rows]` to predict the word at its position, against shared negatives.
 
-    `replaces` overwrites each row with its change, and uses the row N_MEANS further to sum that.
+    The passes are those of `step_together`, but each row has a first target of its own. With
+    `leaves_changes`, a row is not moved but ends up holding its change. Later tiles still need
+    the row, so until the last one that change is summed in the spare row N_MEANS further on.
     """
-    scratch, learns = batch.workspace.scratch, batch.workspace.learns
-    for part in range(len(batch.signs)):
+    space = draws.workspace
+    scratch, first_targets, learns = space.scratch, space.first_targets, space.learns
+    for tile_number in range(len(draws.signs)):
         for i in range(0, n_rows, 2):
             j = min(i + 1, n_rows - 1)
             t, u = positions[np.uint64(i)], positions[np.uint64(j)]
-            first = _signs_at(batch, t, step, part)
-            second = _signs_at(batch, u, step, part) * np.float32(j - i)
-            rated = join(first * batch.rates[np.uint64(t)], second * batch.rates[np.uint64(u)])
-            targets = _targets_at(batch, t, step, part), _targets_at(batch, u, step, part)
+            has_partner = np.float32(j - i)
+            first = _signs_at(draws, t, step, tile_number)
+            second = _signs_at(draws, u, step, tile_number) * has_partner
+            rated = join(first * draws.rates[np.uint64(t)], second * draws.rates[np.uint64(u)])
+            targets = (
+                _targets_at(draws, t, step, tile_number),
+                _targets_at(draws, u, step, tile_number),
+            )
             pair = rows[np.uint64(i)], rows[np.uint64(j)]
             _find_gradients(matrix, pair, contexts, targets, join(first, second), rated, scratch, i)
-        shared = _targets_at(batch, positions[0], step, part)[1:]
-        upcoming = _targets_at(batch, positions[0], step + 2, part)[1:]
-        own, shift = batch.workspace.own, N_MEANS * (replaces and part + 1 < len(batch.signs))
+        shared = _targets_at(draws, positions[0], step, tile_number)[1:]
+        upcoming = _targets_at(draws, positions[0], step + 2, tile_number)[1:]
         for i in range(n_rows):
-            own[0, i] = _targets_at(batch, positions[i], step, part)[0]
-            own[1, i] = _targets_at(batch, positions[i] + 2, step + 2, part)[0]
+            first_targets[0, i] = _targets_at(draws, positions[i], step, tile_number)[0]
+            first_targets[1, i] = _targets_at(draws, positions[i] + 2, step + 2, tile_number)[0]
+        is_last_tile = tile_number + 1 == len(draws.signs)
+        result_offset = N_MEANS if leaves_changes and not is_last_tile else 0
         for column in range(0, contexts.shape[1], LANES):
             predicted, changes = load(contexts, shared, column), zeros(shared)
             for i in range(n_rows):
-                gradients = tile_at(scratch, _GRADIENTS, i * SCORE_LANES, batch.tile)
-                vector, target = load(matrix, rows[i], column), load(contexts, own[0, i], column)
-                before = load(matrix, rows[i] + N_MEANS, column) if part and replaces else zeros(0)
-                moved = fma(gradients[0], target, before if replaces else vector)
-                store(
-                    matrix, rows[i] + shift, column, weighted_sum(gradients[1:], predicted, moved)
-                )
-                fetch(contexts, own[1, i], column, learns)
+                gradients = tile_at(scratch, _GRADIENTS, i * SCORE_LANES, draws.tile)
+                vector = load(matrix, rows[i], column)
+                target = load(contexts, first_targets[0, i], column)
+                if not leaves_changes:
+                    result = vector
+                elif tile_number == 0:
+                    result = zeros(0)
+                else:
+                    result = load(matrix, rows[i] + N_MEANS, column)
+                result = weighted_sum(gradients[1:], predicted, fma(gradients[0], target, result))
+                store(matrix, rows[i] + result_offset, column, result)
+                fetch(contexts, first_targets[1, i], column, learns)
                 if learns:
                     changes = fma(gradients[1:], vector, changes)
-                    store(contexts, own[0, i], column, fma(gradients[0], vector, target))
+                    store(contexts, first_targets[0, i], column, fma(gradients[0], vector, target))
             fetch(contexts, upcoming, column, learns)
             if learns:
                 add_to(contexts, shared, column, changes)

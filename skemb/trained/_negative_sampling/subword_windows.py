@@ -8,8 +8,8 @@ import numpy as np
 
 from skemb._native.jit import inlined, kernel, kernel_family
 from skemb._native.simd import LANES, add_to, fma, load, prefetch, store, zeros
-from skemb._text.corpus import Corpus
-from skemb.trained._negative_sampling.step import MAX_INPUTS, Batch
+from skemb._text.corpus import IdLists
+from skemb.trained._negative_sampling.step import MAX_INPUTS, Draws
 from skemb.trained._negative_sampling.window_means import cbow_positions, previous_occurrences
 from skemb.trained._negative_sampling.windows import skip_gram_positions
 
@@ -36,16 +36,20 @@ def stretch_rows(window: int, n_tokens: int) -> int:
 def train_subwords(
     matrix: np.ndarray,
     contexts: np.ndarray,
-    batch: Batch,
-    window: int,
-    parts: Corpus,
+    draws: Draws,
+    word_rows: IdLists,
     means: np.ndarray,
     is_cbow: bool,
 ) -> int:
-    """`parts` lists each word's rows of `matrix`. Overwrites `batch.ids` with rows of `means`."""
-    words, previous = np.empty(len(batch.ids), np.int32), previous_occurrences(batch.ids)
+    """`word_rows` lists each word's rows of `matrix`, and `means` has `stretch_rows` rows.
+
+    The distinct words of a stretch and of its margins are its *members*, which `slots` finds by a
+    hash. Each gets a row of `means`, and `draws.ids` is overwritten with those rows.
+    """
+    window = draws.window
+    words, previous = np.empty(len(draws.ids), np.int32), previous_occurrences(draws.ids)
     for t in range(len(words)):
-        words[t] = batch.ids[t]
+        words[t] = draws.ids[t]
     fixed, stretch = len(means) // 2, MAX_INPUTS * stream_length(window)
     members, slots = np.empty(fixed, np.int32), np.empty(_SLOTS, np.int32)
     occurrences = np.empty(fixed, np.int32)
@@ -57,38 +61,42 @@ def train_subwords(
         for t in range(max(0, first - window), min(last + window, len(words))):
             slot = words[t] & (_SLOTS - 1)
             if slots[slot] >= n_members or members[slots[slot]] != words[t]:
-                slots[slot], members[n_members], occurrences[n_members] = n_members, words[t], 0
+                slots[slot] = n_members
+                members[n_members] = words[t]
+                occurrences[n_members] = 0
                 n_members += 1
-            batch.ids[t] = slots[slot]
+            draws.ids[t] = slots[slot]
             occurrences[slots[slot]] += 1
-        rows = _rows_of(members[:n_members], parts)
+        rows = _rows_of(members[:n_members], word_rows)
         _gather(matrix, rows, means, fixed)
         if is_cbow:
-            streams = batch.streams[first // stretch * MAX_INPUTS :][: MAX_INPUTS + 1]
+            first_stream = first // stretch * MAX_INPUTS
+            streams = draws.streams[first_stream : first_stream + MAX_INPUTS + 1]
             step = first // MAX_INPUTS
-            n_examples += cbow_positions(means, contexts, batch, window, previous, streams, step)
+            n_examples += cbow_positions(means, contexts, draws, previous, streams, step)
         else:
-            n_examples += skip_gram_positions(means, contexts, batch, window, first, last)
+            n_examples += skip_gram_positions(means, contexts, draws, first, last)
         _scatter(matrix, rows, means, fixed, occurrences)
     return n_examples
 
 
 @inlined
-def _rows_of(words: np.ndarray, parts: Corpus) -> Corpus:
+def _rows_of(words: np.ndarray, word_rows: IdLists) -> IdLists:
     """The rows end to end, so that prefetching can run on from one word into the next."""
     offsets = np.empty(len(words) + 1, np.int64)
     offsets[0] = 0
     for i, word in enumerate(words):
-        offsets[i + 1] = offsets[i] + parts.offsets[word + 1] - parts.offsets[word]
+        offsets[i + 1] = offsets[i] + word_rows.offsets[word + 1] - word_rows.offsets[word]
     rows = np.empty(offsets[-1], np.int32)
     for i, word in enumerate(words):
         for j in range(offsets[i + 1] - offsets[i]):
-            rows[offsets[i] + j] = parts.ids[parts.offsets[word] + j]
-    return Corpus(rows, offsets)
+            rows[offsets[i] + j] = word_rows.ids[word_rows.offsets[word] + j]
+    return IdLists(rows, offsets, word_rows.n_ids)
 
 
 @inlined
-def _gather(matrix: np.ndarray, rows: Corpus, means: np.ndarray, fixed: int) -> None:
+def _gather(matrix: np.ndarray, rows: IdLists, means: np.ndarray, fixed: int) -> None:
+    """Write each member's mean twice: to be trained, and `fixed` rows on to be compared with."""
     for word in range(len(rows.offsets) - 1):
         start, stop = rows.offsets[word], rows.offsets[word + 1]
         for column in range(0, matrix.shape[1], LANES):
@@ -105,14 +113,14 @@ def _gather(matrix: np.ndarray, rows: Corpus, means: np.ndarray, fixed: int) -> 
 
 @inlined
 def _scatter(
-    matrix: np.ndarray, rows: Corpus, means: np.ndarray, fixed: int, occurrences: np.ndarray
+    matrix: np.ndarray, rows: IdLists, means: np.ndarray, fixed: int, occurrences: np.ndarray
 ) -> None:
     """Each row gets the whole change of its word's mean, as in fastText."""
     for word in range(len(rows.offsets) - 1):
-        share = min(1.0, _MAX_OCCURRENCES / occurrences[word])
+        damping = min(1.0, _MAX_OCCURRENCES / occurrences[word])
         for column in range(0, matrix.shape[1], LANES):
             change = load(means, word, column) - load(means, fixed + word, column)
-            store(means, word, column, change * share)
+            store(means, word, column, change * damping)
         for entry in range(rows.offsets[word], rows.offsets[word + 1]):
             row, upcoming = rows.ids[entry], rows.ids[min(entry + _AHEAD, len(rows.ids) - 1)]
             for column in range(0, matrix.shape[1], LANES):

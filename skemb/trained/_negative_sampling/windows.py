@@ -7,7 +7,7 @@ from skemb._native.simd import LINE, prefetch
 from skemb.trained._negative_sampling.step import (
     AHEAD,
     MAX_INPUTS,
-    Batch,
+    Draws,
     step_abreast,
     step_together,
 )
@@ -27,22 +27,25 @@ def _prefetch_entering(matrix: np.ndarray, ids: np.ndarray, t: int, window: int)
 
 
 @kernel_family
-def train_skip_gram(matrix: np.ndarray, contexts: np.ndarray, batch: Batch, window: int) -> int:
-    return skip_gram_positions(matrix, contexts, batch, window, 0, len(batch.ids))
+def train_skip_gram(matrix: np.ndarray, contexts: np.ndarray, draws: Draws) -> int:
+    return skip_gram_positions(matrix, contexts, draws, 0, len(draws.ids))
 
 
 @kernel_family
-def train_dbow(matrix: np.ndarray, contexts: np.ndarray, batch: Batch, window: int) -> int:
-    return dbow_positions(contexts, batch)
+def train_dbow(contexts: np.ndarray, draws: Draws) -> int:
+    return dbow_positions(contexts, draws)
 
 
 @inlined
 def skip_gram_positions(
-    matrix: np.ndarray, contexts: np.ndarray, batch: Batch, window: int, start: int, stop: int
+    matrix: np.ndarray, contexts: np.ndarray, draws: Draws, start: int, stop: int
 ) -> int:
-    """Each word of a window predicts its centre. Returns the number of pairs."""
-    matrix, contexts, batch = borrowed((matrix, contexts, batch))
-    ids, windows = batch.ids, batch.windows
+    """Each word of a window predicts its centre, MAX_INPUTS at a time. Returns the pairs' number.
+
+    `matrix` and `contexts` are padded to one width, and `draws` holds rows of them.
+    """
+    matrix, contexts, draws = borrowed((matrix, contexts, draws))
+    ids, windows, window = draws.ids, draws.windows, draws.window
     rows = np.empty(MAX_INPUTS, np.int64)
     n_pairs = 0
     for t in range(start, stop):
@@ -51,24 +54,24 @@ def skip_gram_positions(
         for first in range(low, high, MAX_INPUTS):
             for i in range(MAX_INPUTS):
                 rows[i] = ids[_skipping(t, min(first + i, high - 1))]
-            step_together(matrix, rows, min(MAX_INPUTS, high - first), contexts, batch, t)
+            step_together(matrix, rows, min(MAX_INPUTS, high - first), contexts, draws, t)
         n_pairs += high - low
     return n_pairs
 
 
 @inlined
-def dbow_positions(contexts: np.ndarray, batch: Batch) -> int:
+def dbow_positions(contexts: np.ndarray, draws: Draws) -> int:
     """A document's vector predicts each of its words."""
-    contexts, batch = borrowed((contexts, batch))
+    contexts, draws = borrowed((contexts, draws))
     positions, rows = np.empty(MAX_INPUTS, np.int64), np.empty(MAX_INPUTS, np.int64)
-    for step in range(len(batch.negatives)):
+    for step in range(len(draws.negatives)):
         n_rows = 0
-        for stream in range(len(batch.streams) - 1):
-            t = batch.streams[stream] + step
-            if t < batch.streams[stream + 1]:
-                positions[n_rows], rows[n_rows] = t, batch.workspace.owners[t]
+        for stream in range(len(draws.streams) - 1):
+            t = draws.streams[stream] + step
+            if t < draws.streams[stream + 1]:
+                positions[n_rows], rows[n_rows] = t, draws.workspace.owners[t]
                 n_rows += 1
         step_abreast(
-            batch.workspace.documents, rows, n_rows, contexts, batch, positions, step, False
+            draws.workspace.documents, rows, n_rows, contexts, draws, positions, step, False
         )
-    return len(batch.ids)
+    return len(draws.ids)

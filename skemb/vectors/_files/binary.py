@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from skemb._native.jit import kernel
+from skemb.exceptions import VectorFileError
 from skemb.vectors._files.streams import Reader
 from skemb.vectors._files.table import (
     CHUNK_BYTES,
-    Options,
+    ReadOptions,
     RowBuffer,
     Table,
-    VectorFileError,
     decode_words,
     first_bad_row,
 )
@@ -20,7 +20,7 @@ _MAX_WORD_BYTES = 1 << 16
 _SPACE, _NEWLINE = b" \n"
 
 
-def read_binary(reader: Reader, options: Options, n_promised: int, width: int) -> Table:
+def read_binary(reader: Reader, options: ReadOptions, n_promised: int, width: int) -> Table:
     wanted, row_bytes = min(n_promised, options.limit or n_promised), 4 * width
     rows = RowBuffer(width, wanted, options.file_size)
     words = []

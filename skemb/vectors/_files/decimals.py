@@ -45,16 +45,18 @@ def read_number(data: np.ndarray, position: int) -> tuple[float, int]:
     position += has_point
     while _digit(data, position) <= 9:
         if digits < 10 ** (_MAX_DIGITS - 1):
-            digits, exponent = digits * 10 + _digit(data, position), exponent - 1
+            digits = digits * 10 + _digit(data, position)
+            exponent -= 1
         position += 1
     if position - start == has_point:
         return 0.0, -1
     if data[np.uint64(position)] | _LOWER_CASE == _E:
         exponent_sign = data[position + 1]
-        start = position = position + 1 + ((exponent_sign == _MINUS) | (exponent_sign == _PLUS))
-        written = 0
+        position += 1 + ((exponent_sign == _MINUS) | (exponent_sign == _PLUS))
+        start, written = position, 0
         while _digit(data, position) <= 9:
-            written, position = min(written * 10 + _digit(data, position), 1 << 40), position + 1
+            written = min(written * 10 + _digit(data, position), 1 << 40)
+            position += 1
         if position == start:
             return 0.0, -1
         exponent += -written if exponent_sign == _MINUS else written
@@ -66,7 +68,8 @@ def read_number(data: np.ndarray, position: int) -> tuple[float, int]:
 @inlined
 def _magnitude(size: np.float32) -> int:
     """floor(log10(size)), from the binary exponent."""
-    estimate = ((np.float64(size).view(np.int64) >> 52) - 1023) * 1233 >> 12
+    binary_exponent = (np.float64(size).view(np.int64) >> 52) - 1023
+    estimate = (binary_exponent * 1233) >> 12  # 1233 / 4096 is just below log10(2)
     return estimate + (size >= _times_power_of_ten(_JUST_BELOW, estimate + 1))
 
 

@@ -6,19 +6,19 @@ import struct
 import numpy as np
 
 from skemb._native.rows import Rows
+from skemb.exceptions import VectorFileError
 from skemb.vectors._dense_rows import multiply_all
 from skemb.vectors._files.streams import Reader
 from skemb.vectors._files.table import (
     CHUNK_BYTES,
     MAX_WIDTH,
-    Options,
+    ReadOptions,
     RowBuffer,
     Table,
-    VectorFileError,
     decode_words,
     first_bad_row,
 )
-from skemb.vectors._subwords import Subwords, packed_ngram_buckets
+from skemb.vectors._subwords import Hashing, Subwords
 
 MAGIC = struct.pack("<i", 793712314)
 _HEADER = struct.Struct("<4si12id3i2q")
@@ -28,7 +28,7 @@ _END_OF_SENTENCE = b"</s>"  # the one word without n-grams
 _BLOCK_WORDS = 1 << 14
 
 
-def read_fasttext(reader: Reader, options: Options) -> Table:
+def read_fasttext(reader: Reader, options: ReadOptions) -> Table:
     magic, version, *settings, _, n_entries, n_words, n_labels, _, n_pruned = _HEADER.unpack(
         reader.exactly(_HEADER.size, "the header")
     )
@@ -57,9 +57,8 @@ def read_fasttext(reader: Reader, options: Options) -> Table:
 
     subwords, shortest = None, max(shortest, 1)
     if n_buckets and shortest <= longest and not (version == 11 and model == _SUPERVISED):
-        subwords = Subwords(
-            shortest, longest, n_buckets, np.arange(n_buckets, dtype=np.int32), ngram_matrix
-        )
+        hashing = Hashing(shortest, longest, n_buckets)
+        subwords = Subwords.of(hashing, np.arange(n_buckets, dtype=np.int32), ngram_matrix)
         for start in range(0, n_kept, _BLOCK_WORDS):
             block = matrix[start : start + _BLOCK_WORDS]
             _average_in(block, words[start : start + len(block)], subwords, options.n_jobs)
@@ -102,7 +101,7 @@ def _expect_matrix(reader: Reader, name: str, n_rows: int, width: int) -> None:
         )
 
 
-def _read_rows(reader: Reader, n_rows: int, width: int, options: Options) -> np.ndarray:
+def _read_rows(reader: Reader, n_rows: int, width: int, options: ReadOptions) -> np.ndarray:
     rows, step = RowBuffer(width, n_rows, options.file_size), max(1, CHUNK_BYTES // (4 * width))
     while rows.size < n_rows:
         block = rows.spare(min(step, n_rows - rows.size))
@@ -120,9 +119,8 @@ def _average_in(
 ) -> None:
     """fastText hashed the bytes as they are in the file, whatever their encoding."""
     wrapped = (b"" if word == _END_OF_SENTENCE else b"<" + word + b">" for word in words)
-    buckets, offsets = packed_ngram_buckets(b"\0".join(wrapped), len(words), *subwords.state()[:3])
-    shares = (1 / (1 + np.diff(offsets))).astype(np.float32)
-    own_rows *= shares[:, None]
-    own_rows += multiply_all(
-        Rows(np.repeat(shares, np.diff(offsets)), buckets, offsets), subwords.matrix, n_jobs
-    )
+    ngrams = subwords.hashing.buckets_of_packed(b"\0".join(wrapped), len(words))
+    weights = (1 / (1 + ngrams.lengths)).astype(np.float32)
+    own_rows *= weights[:, None]
+    means = Rows(np.repeat(weights, ngrams.lengths), *ngrams)
+    own_rows += multiply_all(means, subwords.matrix, n_jobs)

@@ -6,18 +6,11 @@ import os
 import re
 from pathlib import Path
 
-from skemb._parameters import InputError
+from skemb.exceptions import InputError, VectorFileError
 from skemb.vectors._files import fasttext, native
 from skemb.vectors._files.binary import read_binary
 from skemb.vectors._files.streams import Reader, Source, opened
-from skemb.vectors._files.table import (
-    CHUNK_BYTES,
-    MAX_WIDTH,
-    Options,
-    Table,
-    VectorFileError,
-    without_repeats,
-)
+from skemb.vectors._files.table import CHUNK_BYTES, MAX_WIDTH, ReadOptions, Table, without_repeats
 from skemb.vectors._files.text import count_numbers, read_text
 
 FORMATS = ("skemb", "word2vec", "word2vec-binary", "glove")
@@ -33,7 +26,7 @@ _NOT_VECTORS = {
 }
 
 
-def load(source: Source, format: str, options: Options, mmap: bool) -> Table:
+def load(source: Source, format: str, options: ReadOptions, mmap: bool) -> Table:
     if isinstance(source, io.TextIOBase):
         raise InputError("The file is open in text mode. Open it with 'rb', or pass its path.")
     path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
@@ -60,7 +53,7 @@ def _first_bytes(path: Path) -> bytes:
         return file.read(len(native.MAGIC))
 
 
-def _read_rows(reader: Reader, format: str, options: Options) -> Table:
+def _read_rows(reader: Reader, format: str, options: ReadOptions) -> Table:
     reader.read(3 * (reader.peek(3) == codecs.BOM_UTF8))
     start = reader.peek(CHUNK_BYTES)
     first_line, header = start.lstrip().partition(b"\n")[0], _HEADER.match(start)

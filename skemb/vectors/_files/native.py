@@ -12,9 +12,11 @@ from scipy import sparse
 
 from skemb._native.rows import csr_type
 from skemb._text import utf8
+from skemb.exceptions import VectorFileError
 from skemb.vectors._files.streams import Reader
-from skemb.vectors._files.table import CHUNK_BYTES, Options, Table, VectorFileError
-from skemb.vectors._subwords import Subwords
+from skemb.vectors._files.table import CHUNK_BYTES, ReadOptions, Table
+from skemb.vectors._subwords import Hashing, Subwords
+from skemb.vectors._table import WordTable
 
 MAGIC = b"\x89SKEMB\r\n"
 VERSION = 1
@@ -24,8 +26,8 @@ _MAPPED = ("matrix", "values", "subword_matrix")
 _DTYPES = ("|u1", "<i4", "<i8", "<f4")
 
 
-def write_native(file: IO[bytes], table: Table) -> None:
-    words, matrix, counts, subwords = table
+def write_native(file: IO[bytes], table: WordTable) -> None:
+    words, matrix, counts, subwords = table.words, table.matrix, table.counts, table.subwords
     arrays = {"words": np.frombuffer(utf8.pack(words), np.uint8)}
     header: dict[str, Any] = {"shape": matrix.shape}
     if counts is not None:
@@ -57,7 +59,7 @@ def write_native(file: IO[bytes], table: Table) -> None:
         offset += -offset % _ALIGNMENT + len(data)
 
 
-def read_native(reader: Reader, options: Options, path_to_map: Path | None) -> Table:
+def read_native(reader: Reader, options: ReadOptions, path_to_map: Path | None) -> Table:
     magic, version, length, checksum = _PREFIX.unpack(reader.exactly(_PREFIX.size, "the header"))
     if magic != MAGIC:
         raise VectorFileError("This is not a file in skemb's own format. Leave format at 'auto'.")
@@ -88,7 +90,7 @@ def _verify(data: Any, checksum: int, name: str) -> None:
 
 
 def _read_arrays(
-    reader: Reader, entries: list[Any], options: Options, path_to_map: Path | None
+    reader: Reader, entries: list[Any], options: ReadOptions, path_to_map: Path | None
 ) -> dict[str, np.ndarray]:
     arrays, offset = {}, reader.offset
     mapped = None if path_to_map is None else np.memmap(path_to_map, mode="r")
@@ -129,16 +131,13 @@ def _assemble(header: dict[str, Any], arrays: dict[str, np.ndarray], limit: int 
     is_sound = matrix.shape == (len(words), width) and matrix.dtype == np.float32 and width > 0
     if "subwords" in header:
         shortest, longest, n_buckets = map(int, header["subwords"])
-        subwords = Subwords(
-            shortest, longest, n_buckets, arrays["buckets"], arrays["subword_matrix"]
+        subwords = Subwords.of(
+            Hashing(shortest, longest, n_buckets), arrays["buckets"], arrays["subword_matrix"]
         )
         is_sound &= (
             1 <= shortest <= longest <= 64 and 0 < len(subwords.buckets) <= n_buckets < 2**31
         )
-        is_sound &= (
-            subwords.matrix.shape == (len(subwords.buckets), width)
-            and subwords.matrix.dtype == np.float32
-        )
+        is_sound &= subwords.matrix.shape[1:] == (width,) and subwords.matrix.dtype == np.float32
     if not is_sound or (counts is not None and counts.shape != (n_words,)):
         raise ValueError("the sizes disagree")
     if limit is None or limit >= n_words:

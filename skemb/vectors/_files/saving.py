@@ -9,19 +9,19 @@ import numpy as np
 from scipy import sparse
 
 from skemb._native.threads import run_jobs
-from skemb._parameters import InputError
+from skemb.exceptions import InputError
 from skemb.vectors._files.binary import binary_rows
 from skemb.vectors._files.native import write_native
 from skemb.vectors._files.streams import Source, replacing
-from skemb.vectors._files.table import Table
 from skemb.vectors._files.text import text_lines
+from skemb.vectors._table import WordTable
 
 _BLOCK_NUMBERS = 1 << 18
 _UNFIT_FOR_ROWS = re.compile("[ \t\r\n\ud800-\udfff]|^\ufeff|^$")
 _UNFIT_FOR_LINES = re.compile("[\t\r\n\ud800-\udfff]|^\\s*$")
 
 
-def save(target: Source, table: Table, format: str, n_jobs: int | None) -> None:
+def save(target: Source, table: WordTable, format: str, n_jobs: int | None) -> None:
     if format == "skemb":
         with replacing(target) as file:
             write_native(file, table)
@@ -40,7 +40,7 @@ def save(target: Source, table: Table, format: str, n_jobs: int | None) -> None:
         )
 
 
-def save_projector(vectors_target: Source, words_target: Source, table: Table) -> None:
+def save_projector(vectors_target: Source, words_target: Source, table: WordTable) -> None:
     lines = _encoded(table.words, _UNFIT_FOR_LINES, "\n", "projector")
     with replacing(vectors_target) as vectors_file, replacing(words_target) as words_file:
         words_file.write(b"".join(lines))

@@ -11,7 +11,8 @@ from typing import IO, Any
 import numpy as np
 from xopen import xopen
 
-from skemb.vectors._files.table import CHUNK_BYTES, VectorFileError
+from skemb.exceptions import VectorFileError
+from skemb.vectors._files.table import CHUNK_BYTES
 
 Source = str | os.PathLike[str] | IO[bytes]
 

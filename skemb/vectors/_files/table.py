@@ -7,14 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skemb._text.vocabulary import first_positions
+from skemb.exceptions import VectorFileError
 from skemb.vectors._subwords import Subwords
 
 MAX_WIDTH = 1 << 20
 CHUNK_BYTES = 1 << 21
-
-
-class VectorFileError(ValueError):
-    """A file that is damaged, or is not what it was taken for."""
 
 
 class Table(NamedTuple):
@@ -24,7 +21,7 @@ class Table(NamedTuple):
     subwords: Subwords | None = None
 
 
-class Options(NamedTuple):
+class ReadOptions(NamedTuple):
     limit: int | None
     encoding: str
     errors: str
@@ -62,7 +59,7 @@ def first_bad_row(rows: np.ndarray) -> int | None:
 
 
 def decode_words(
-    data: bytes, separator: bytes, options: Options, shortest_cut: int = 1
+    data: bytes, separator: bytes, options: ReadOptions, shortest_cut: int = 1
 ) -> list[str]:
     """Words that each end in `separator`.
 

@@ -8,17 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from skemb._native.jit import inlined, kernel, read_only
+from skemb._native.sizes import require_size
 from skemb._native.threads import run_jobs
+from skemb.exceptions import VectorFileError
 from skemb.vectors._files.decimals import MAX_LENGTH, is_blank, read_number, write_number
 from skemb.vectors._files.streams import Reader
-from skemb.vectors._files.table import (
-    MAX_WIDTH,
-    Options,
-    RowBuffer,
-    Table,
-    VectorFileError,
-    decode_words,
-)
+from skemb.vectors._files.table import MAX_WIDTH, ReadOptions, RowBuffer, Table, decode_words
 
 _MAX_LINE_BYTES = 32 * MAX_WIDTH
 _SHORTEST_CUT_WORD = 48  # bytes; word2vec's own limit is higher
@@ -44,7 +39,7 @@ def count_numbers(line: bytes) -> int:
 
 
 def read_text(
-    reader: Reader, options: Options, n_promised: int | None, width: int, n_lines: int
+    reader: Reader, options: ReadOptions, n_promised: int | None, width: int, n_lines: int
 ) -> Table:
     """The rows that follow the `n_lines` already read. Without a header, `n_promised` is None."""
     limit = options.limit or np.inf
@@ -169,6 +164,7 @@ def _parse_lines(
 
 def text_lines(labels: Sequence[bytes], rows: np.ndarray, separator: bytes = b" ") -> np.ndarray:
     """Each label as it is, followed by its row's numbers."""
+    require_size("the labels", len(labels), len(rows))
     ends = np.cumsum([*map(len, labels)])
     out = np.empty(ends[-1] + rows.size * (MAX_LENGTH + 1), np.uint8)
     joined = np.frombuffer(b"".join(labels), np.uint8)
@@ -181,7 +177,8 @@ def _format_lines(
 ) -> int:
     size = 0
     for row in range(len(rows)):
-        for i in range(ends[row - 1] if row else 0, ends[row]):
+        start = ends[row - 1] if row else 0
+        for i in range(start, ends[row]):
             out[size] = labels[i]
             size += 1
         for column in range(rows.shape[1]):

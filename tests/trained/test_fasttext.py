@@ -9,14 +9,14 @@ from numpy.testing import assert_allclose
 from sklearn.frozen import FrozenEstimator
 
 from skemb import CentroidDocEmbedder, FastTextEmbedder
-from skemb.vectors._subwords import ngram_buckets, word_hashes
+from skemb.vectors._subwords import Hashing, word_hashes
 from tests.corpora import TOPICS, TOY, topic_purity, topical
 
 
 def test_the_worked_hashes_and_ngrams():
     assert word_hashes(["<é>", "猫"]).tolist() == [1002806231, 81579279]
     expected = word_hashes(["<wh", "whe", "her", "ere", "re>"]) % 2_000_000
-    assert ngram_buckets(["where"], 3, 3, 2_000_000).ids.tolist() == expected.tolist()
+    assert Hashing(3, 3, 2_000_000).buckets_of(["where"]).ids.tolist() == expected.tolist()
 
 
 @given(
@@ -25,7 +25,7 @@ def test_the_worked_hashes_and_ngrams():
     st.integers(0, 3),
 )
 def test_buckets_equal_gensims(words, shortest, more):
-    ids, offsets = ngram_buckets(words, shortest, shortest + more, 1009)
+    ids, offsets, _ = Hashing(shortest, shortest + more, 1009).buckets_of(words)
     for word, start, stop in zip(words, offsets, offsets[1:], strict=False):
         assert sorted(ids[start:stop]) == sorted(
             ft_ngram_hashes(word, shortest, shortest + more, 1009)

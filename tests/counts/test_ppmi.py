@@ -61,12 +61,13 @@ def test_the_counter_equals_nested_loops(documents, window, harmonic, n_contexts
                 if 0 < abs(i - j) <= window:
                     expected[word, context] += 1 / abs(i - j) if harmonic else 1
     ids = np.array([word for ids in documents for word in ids], np.int32)
-    corpus = Corpus(ids, np.cumsum([0, *map(len, documents)]))
+    corpus = Corpus(ids, np.cumsum([0, *map(len, documents)]), 600)
+    weights = cooccurrence.WINDOW_WEIGHTS["harmonic" if harmonic else "flat"](window)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(cooccurrence, "_CHUNK_TOKENS", chunk)
         patch.setattr(cooccurrence, "_JOB_PAIRS", 20)
-        cells = cooccurrence.count_cooccurrences(corpus, 600, n_contexts, window, harmonic, 2)
-    assert_allclose(cells.to_csr(n_contexts).toarray(), expected[:, :n_contexts], rtol=1e-6)
+        cells = cooccurrence.count_cooccurrences(corpus, n_contexts, weights, 2)
+    assert_allclose(cells.to_csr().toarray(), expected[:, :n_contexts], rtol=1e-6)
 
 
 def test_the_window_of_brown():

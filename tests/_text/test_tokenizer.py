@@ -88,8 +88,8 @@ def test_only_accents_are_stripped():
 
 
 def test_stop_words_are_normalised_like_the_text():
-    assert tokenize(["The the cat"], stop_words=["The"]) == [["cat"]]
-    assert tokenize(["The the cat"], stop_words=["The"], lowercase=False) == [["the", "cat"]]
+    assert tokenize(["The the cat"], stop_words=("The",)) == [["cat"]]
+    assert tokenize(["The the cat"], stop_words=("The",), lowercase=False) == [["the", "cat"]]
     assert tokenize(["The cat is here"], stop_words="english") == [["cat"]]
 
 

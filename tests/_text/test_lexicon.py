@@ -19,7 +19,7 @@ tokenizers = st.builds(
     keep_punctuation=st.just(False),
     lowercase=st.sampled_from([True, False, "auto"]),
     strip_accents=st.booleans(),
-    stop_words=st.none() | st.lists(words, max_size=3),
+    stop_words=st.none() | st.lists(words, max_size=3).map(tuple),
 )
 
 
@@ -28,7 +28,9 @@ TEXTS = zipfian(100, 40)
 
 def looked_up_one_by_one(tokenizer, vocabulary, unknown, texts):
     found, corpus = tokenizer.encode_all(texts, None)
-    return corpus.renumbered(tokenizer.look_up(found, vocabulary, unknown))
+    ids = tokenizer.look_up(found, vocabulary)
+    ids[ids < 0] = unknown
+    return corpus.renumber_in_place(ids, max(len(vocabulary), unknown + 1))
 
 
 @given(tokenizers, st.lists(words, min_size=1, unique=True), st.sampled_from([-1, 99]), documents)
@@ -62,12 +64,6 @@ def test_embedders_that_share_vectors_keep_their_own_text_options():
     models = [clone(plain).set_params(**options).fit(["a b"]) for options, _ in cases]
     for _ in range(2):
         assert [model.transform(["A-b"])[0].tolist() for model in models] == [c[1] for c in cases]
-
-
-def test_a_parameter_that_is_set_after_transform_takes_effect():
-    model = TfIdf().fit(["red fox"])
-    assert model.transform(["Red fox"]).nnz == 2
-    assert model.set_params(lowercase=False).transform(["Red fox"]).nnz == 1
 
 
 @pytest.mark.parametrize("n_jobs", [None, 3])

@@ -54,7 +54,7 @@ def test_a_long_document_is_cut_between_words_and_loses_none():
         ["cat dog soup salt cats road fuel", "cat dog soup salt", "cats road fuel"]
     )
     assert_allclose(whole, np.mean(parts, axis=0), atol=1e-5)
-    [(words, vectors)] = model.set_params(max_length=None).embed_tokens(["cats " * 500 + "x" * 90])
+    [(words, vectors)] = BertEmbedder(tiny_bert()).fit(TOY).embed_tokens(["cats " * 500 + "x" * 90])
     assert len(words) == 501
     assert vectors.any(axis=2).all()
 

@@ -22,7 +22,7 @@ from skemb import FastTextEmbedder, WordVectors
 from skemb.vectors._files import saving, streams
 from tests.corpora import TOY
 
-VERSION_1 = Path(__file__).parent / "data" / "version-1.skemb"
+VERSION_1 = Path(__file__).parents[2] / "data" / "version-1.skemb"
 FORMATS = ["skemb", "word2vec", "word2vec-binary", "glove"]
 VECTORS = WordVectors(
     ["the", "café", "猫", "5", "x\u00a0y", "\x85"], np.random.default_rng(0).normal(size=(6, 4))

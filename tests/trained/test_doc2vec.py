@@ -30,12 +30,12 @@ def test_inference_finds_each_training_document_and_changes_nothing(architecture
 
 
 def test_a_document_that_takes_several_rounds_keeps_its_row(architecture):
-    model = Doc2Vec(architecture=architecture, n_components=8, epochs=5, random_state=0).fit(
-        zipfian(50, 50, 100)
-    )
+    model = Doc2Vec(
+        architecture=architecture, n_components=8, norm=None, epochs=5, random_state=0
+    ).fit(zipfian(50, 50, 100))
     texts = zipfian(1, 3 * inference._JOB_TOKENS // 5, 100) + zipfian(2, 10, 100)
     assert_array_equal(model.transform(texts)[:1], model.set_params(n_jobs=2).transform(texts[:1]))
-    assert np.isfinite(model.set_params(norm=None).transform(texts)).all()
+    assert np.isfinite(model.transform(texts)).all()
 
 
 def test_one_word_and_empty_documents(architecture):

@@ -6,6 +6,7 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.frozen import FrozenEstimator
 
 from skemb import LSA, CosineRanker, TfIdf
+from skemb._native.rows import Rows
 from skemb.counts._svd import truncated_svd
 from tests.corpora import TOPICS, TOY, topic_purity, topical, zipfian
 
@@ -16,7 +17,9 @@ def test_the_svd_equals_lapack(shape, decay):
     random = np.random.default_rng(0)
     u, _, vt = np.linalg.svd(random.normal(size=shape), full_matrices=False)
     expected = decay ** np.arange(min(shape))
-    values, vectors = truncated_svd(sparse.csr_array(u * expected @ vt), 5, ("a", "b"), random, 2)
+    values, vectors = truncated_svd(
+        Rows.of(sparse.csr_array(u * expected @ vt)), 5, ("a", "b"), random, 2
+    )
     assert_allclose(values, expected[:5], rtol=1e-3)
     assert_allclose(abs(vectors.T @ vt[:5].T), np.eye(5), atol=1e-3)
     assert (vectors.max(axis=0) >= -vectors.min(axis=0)).all()

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skemb import ELMo
+from skemb.contextual._elmo_model import new_network
 from tests.corpora import TOY, topical
 
 torch, h5py = pytest.importorskip("torch"), pytest.importorskip("h5py")
@@ -36,7 +37,7 @@ def published(tmp_path):
 
 
 def test_it_equals_the_plain_network(published):
-    from tests.plain_elmo import plain_layers
+    from tests.contextual.plain_elmo import plain_layers
 
     model = ELMo(**published, layer_mix=[1, 0, 2]).fit(TOY)
     assert not hasattr(model, "loss_curve_")
@@ -86,7 +87,8 @@ def test_the_sampled_softmax_estimates_the_full_one():
     from skemb.contextual._elmo_runner import _sampled_loss
 
     random = np.random.default_rng(0)
-    network = ELMo(n_components=8, epochs=1, random_state=0).fit(topical()[0])._network
+    model = ELMo(n_components=8, epochs=1, random_state=0).fit(topical()[0])
+    network = new_network(model.options_, model.weights_, "cpu")
     states = torch.tensor(random.normal(size=(50, 4)), dtype=torch.float32)
     targets = torch.arange(50) % 30
     scores = states @ network.weights["softmax/W"].T + network.weights["softmax/b"]

@@ -1,6 +1,7 @@
 """The kernels against plain numpy, whose own gradients are checked by finite differences."""
 
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,15 +12,20 @@ from scipy.stats import chisquare
 
 from skemb._native.padding import padded_zeros
 from skemb._native.random import alias_table, as_chances
-from skemb._text.corpus import Corpus
+from skemb._text.corpus import Corpus, IdLists
 from skemb.trained._negative_sampling import sampling
-from skemb.trained._negative_sampling.replicas import Replicas, merge_shares
+from skemb.trained._negative_sampling.architectures import (
+    CbowSteps,
+    DbowSteps,
+    DmSteps,
+    SkipGramSteps,
+)
+from skemb.trained._negative_sampling.replicas import Replicas, merge_factors
 from skemb.trained._negative_sampling.schedule import Schedule
 from skemb.trained._negative_sampling.step import MAX_INPUTS, new_workspace, summed_loss
 from skemb.trained._negative_sampling.subword_windows import stretch_rows, train_subwords
-from skemb.trained._negative_sampling.trainer import Settings
 from skemb.trained._negative_sampling.window_means import MAX_CHANGES, train_cbow
-from skemb.trained._negative_sampling.windows import train_dbow, train_skip_gram
+from skemb.trained._negative_sampling.windows import train_skip_gram
 
 RATE = 2e-4  # so small that the order of the steps hardly matters
 
@@ -41,25 +47,25 @@ def test_the_reference_gradients_match_finite_differences():
     assert_allclose(gradients.ravel(), approx_fprime(point.ravel(), loss), atol=1e-5)
 
 
-def steps_of(batch):
+def steps_of(draws):
     """Each position, with the step whose negatives it meets."""
-    return [(t, t - start) for start, stop in pairwise(batch.streams) for t in range(start, stop)]
+    return [(t, t - start) for start, stop in pairwise(draws.streams) for t in range(start, stop)]
 
 
-def reference_pass(architecture, matrix, contexts, batch):
+def reference_pass(architecture, matrix, contexts, draws):
     """One input at a time, as word2vec does it. Documents are the last rows of `matrix`."""
-    total, space = 0, batch.workspace
-    for t, step in steps_of(batch):
-        window = [batch.ids[i] for i in range(*batch.windows[t]) if i != t]
-        document = [space.owners[t] - len(space.documents)]
+    total, space = 0, draws.workspace
+    for t, step in steps_of(draws):
+        window = [draws.ids[i] for i in range(*draws.windows[t]) if i != t]
+        document = [space.owners[t] - len(space.documents)] if space.has_documents else []
         bags = {
             "skipgram": [[word] for word in window],
             "cbow": [window],
             "dbow": [document],
             "dm": [document + window],
         }
-        drawn = batch.negatives[step][batch.signs.ravel() < 0]
-        targets = [batch.words[t], *drawn[drawn != batch.words[t]]]
+        drawn = draws.negatives[step][draws.signs.ravel() < 0]
+        targets = [draws.words[t], *drawn[drawn != draws.words[t]]]
         signs = np.array([1] + [-1] * (len(targets) - 1))
         for bag in bags[architecture]:
             mean = matrix[bag].mean(axis=0)
@@ -83,20 +89,20 @@ def random_matrix(n_rows, n_components, random, scale=1.0):
     return matrix
 
 
-def make_batch(architecture, ids, offsets, n_words, n_components, window, negative, documents=None):
-    sample = Corpus(ids, np.array(offsets))
-    settings = Settings(architecture, n_components, window, negative, RATE, 0.75)
-    owners = np.repeat(np.arange(sample.n_documents), sample.lengths)
-    documents = padded_zeros(0, n_components) if documents is None else documents
-    workspace = new_workspace(n_components, documents, owners)
-    sampler = settings.sampler(*np.ones((2, n_words)))
-    return sampling.draw_batch(sample, sampler, 1, RATE, RATE, workspace)
+STEPS = {"skipgram": SkipGramSteps, "cbow": CbowSteps, "dbow": DbowSteps, "dm": DmSteps}
 
 
-KERNELS = {"skipgram": train_skip_gram, "cbow": train_cbow, "dbow": train_dbow, "dm": train_cbow}
+def make_draws(architecture, ids, offsets, n_words, n_components, window, negative, documents=None):
+    sample = Corpus(ids, np.array(offsets), n_words)
+    workspace = new_workspace(padded_zeros(0, n_components), None)
+    if architecture in ("dbow", "dm"):
+        owners = np.repeat(np.arange(sample.n_documents), sample.lengths)
+        workspace = new_workspace(documents, owners)
+    sampler = STEPS[architecture](window, negative).drawing().sampler(*np.ones((2, n_words)))
+    return sampling.draw_job(sample, sampler, 1, RATE, RATE, workspace)
 
 
-@pytest.mark.parametrize("architecture", KERNELS)
+@pytest.mark.parametrize("architecture", STEPS)
 @pytest.mark.parametrize(
     ("n_components", "window", "negative"),
     [(1, 1, 5), (17, 4, 1), (100, 5, 5), (33, 7, 10), (150, 6, 15)],
@@ -107,23 +113,24 @@ def test_a_pass_equals_plain_numpy(architecture, n_components, window, negative)
         random_matrix(n, n_components, random) for n in (99, 99, n_documents)
     )
     ids, offsets = random.permutation(99).astype(np.int32), [0, 55, 55, 57, 99]
-    batch = make_batch(architecture, ids, offsets, 99, n_components, window, negative, documents)
+    draws = make_draws(architecture, ids, offsets, 99, n_components, window, negative, documents)
     start = np.vstack([matrix, documents]), contexts.copy()
     expected = [array.astype(float) for array in start]
-    expected_loss = reference_pass(architecture, *expected, batch)
-    KERNELS[architecture](len(batch.tile))(matrix, contexts, batch, window)
+    expected_loss = reference_pass(architecture, *expected, draws)
+    weights = SimpleNamespace(padded_inputs=matrix, padded_contexts=contexts)
+    STEPS[architecture](window, negative).train(weights, draws)
     assert_moved_alike(start[0], np.vstack([matrix, documents]), expected[0])
     assert_moved_alike(start[1], contexts, expected[1])
-    assert summed_loss(batch.workspace) == pytest.approx(expected_loss, rel=3e-3)
+    assert summed_loss(draws.workspace) == pytest.approx(expected_loss, rel=3e-3)
 
 
 def test_cbow_limits_the_changes_that_one_word_gets_at_once():
     random = np.random.default_rng(0)
     matrix, contexts = random_matrix(1, 20, random), random_matrix(99, 20, random)
-    batch = make_batch("cbow", np.zeros(600, np.int32), [0, 600], 99, 20, 5, 5)
+    draws = make_draws("cbow", np.zeros(600, np.int32), [0, 600], 99, 20, 5, 5)
     start, unlimited = matrix.copy(), matrix.astype(float)
-    reference_pass("cbow", unlimited, contexts.astype(float), batch)
-    train_cbow(6)(matrix, contexts, batch, 5)
+    reference_pass("cbow", unlimited, contexts.astype(float), draws)
+    train_cbow(6)(matrix, contexts, draws)
     share = np.linalg.norm(matrix - start) / np.linalg.norm(unlimited - start)
     assert share == pytest.approx(MAX_CHANGES / (MAX_INPUTS * 5 * 6), rel=0.3)
 
@@ -134,18 +141,18 @@ def test_a_subword_pass_trains_the_means_and_gives_each_row_their_change(archite
     matrix, contexts = random_matrix(90, 20, random), random_matrix(39, 20, random)
     parts = [[word, *random.integers(39, 90, word % 5)] for word in range(39)]
     ids = random.permutation(39).astype(np.int32)
-    batch = make_batch(architecture, ids, [0, 25, 39], 39, 20, 5, 5)
+    draws = make_draws(architecture, ids, [0, 25, 39], 39, 20, 5, 5)
     start = (matrix.copy(), contexts.copy())
     inputs = matrix.astype(float)
     outputs = contexts.astype(float)
     before = np.array([inputs[rows].mean(axis=0) for rows in parts])
     after = before.copy()
-    reference_pass(architecture, after, outputs, batch)
+    reference_pass(architecture, after, outputs, draws)
     for rows, change in zip(parts, after - before, strict=True):
         np.add.at(inputs, rows, change)
-    table = Corpus(np.concatenate(parts).astype(np.int32), np.cumsum([0, *map(len, parts)]))
+    table = IdLists(np.concatenate(parts).astype(np.int32), np.cumsum([0, *map(len, parts)]), 90)
     means = padded_zeros(stretch_rows(5, 39), 20)
-    train_subwords(6)(matrix, contexts, batch, 5, table, means, architecture == "cbow")
+    train_subwords(6)(matrix, contexts, draws, table, means, architecture == "cbow")
     assert_moved_alike(start[0], matrix, inputs)
     assert_moved_alike(start[1], contexts, outputs)
 
@@ -153,8 +160,8 @@ def test_a_subword_pass_trains_the_means_and_gives_each_row_their_change(archite
 def test_a_saturated_pair_is_still_updated():
     matrix, contexts = padded_zeros(2, 1), padded_zeros(2, 1)
     matrix[:, 0], contexts[:, 0] = 10, -10
-    batch = make_batch("skipgram", np.array([0, 1], np.int32), [0, 2], 2, 1, 1, 5)
-    train_skip_gram(6)(matrix, contexts, batch, 1)
+    draws = make_draws("skipgram", np.array([0, 1], np.int32), [0, 2], 2, 1, 1, 5)
+    train_skip_gram(6)(matrix, contexts, draws)
     assert_allclose(10 - matrix[:, 0], RATE * 10, rtol=1e-2)
 
 
@@ -195,7 +202,7 @@ def test_subsampling_keeps_the_square_root_share():
 @pytest.mark.parametrize("lengths", [[3], [0, 100_000, 0, 5, 0], [2, 0, 1] * 100_000])
 def test_an_epoch_holds_each_token_once_at_a_falling_rate(lengths):
     offsets = np.cumsum([0, *lengths])
-    corpus = Corpus(np.zeros(offsets[-1], np.int32), offsets)
+    corpus = Corpus(np.zeros(offsets[-1], np.int32), offsets, 1)
     jobs = list(Schedule(corpus, 1e4, 2, 2, 1.0, np.random.default_rng(0)).jobs(1))
     starts, stops = (np.sort(np.concatenate([job[i] for job in jobs])) for i in (0, 1))
     assert sum(job.n_tokens for job in jobs) == (stops - starts).sum() == offsets[-1]
@@ -211,4 +218,4 @@ def test_replicas_add_rare_changes_and_average_busy_ones():
         matrix[first, 0] += 1
         matrix[second, 0] += 3
     assert_allclose(matrix[:3, 0], [2, 4, 4])
-    assert_allclose(merge_shares(steps, 8), [1 / 8, 1])
+    assert_allclose(merge_factors(steps, 8), [1 / 8, 1])

@@ -1,0 +1,117 @@
+"""The base of the estimators that turn documents into rows."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from sklearn.base import TransformerMixin
+from sklearn.utils import Tags
+
+from skemb._estimator.base import TextEstimator
+from skemb._estimator.fit import Fit, Model, Record
+from skemb._text.documents import Documents
+from skemb._text.partitions import Partitions, is_spread
+
+Class = TypeVar("Class", bound=type)
+TrainingRows = Callable[[], Any]  # what `transform` would give for the documents of a fit
+
+
+def _keeps_index(cls: Class) -> Class:
+    """With pandas output, scikit-learn 1.6 keeps the index of a DataFrame but not of a Series."""
+
+    def indexed(method: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(method)
+        def call(self: Any, X: Any, *arguments: Any, **options: Any) -> Any:
+            rows = method(self, X, *arguments, **options)
+            if hasattr(rows, "iloc") and hasattr(X, "iloc"):
+                rows.index = X.index
+            return rows
+
+        return call
+
+    for name in ("transform", "fit_transform"):
+        setattr(cls, name, indexed(vars(cls)[name]))
+    return cls
+
+
+@_keeps_index
+class TextTransformer(TransformerMixin, TextEstimator[Model, Record], ABC):
+    """Documents in, one row per document out."""
+
+    @abstractmethod
+    def _fit(self, X: Documents, y: Any) -> tuple[Fit[Model, Record], TrainingRows]:
+        """Learn from documents, without changing the estimator.
+
+        The second result gives their rows from what has been read, so that `fit_transform` reads
+        its input once.
+        """
+
+    @abstractmethod
+    def _transform(self, X: Documents) -> Any:
+        """The rows of documents that are on this machine."""
+
+    @abstractmethod
+    def _feature_names(self) -> Sequence[str] | np.ndarray: ...
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def fit(self, X: Documents, y: Any = None) -> Self:
+        """Learn from documents.
+
+        Parameters
+        ----------
+        X : iterable of str or of lists of str
+            The documents, read once. A one-column table works too.
+        y : array-like or None, default=None
+            Only ``layer_mix="learn"`` uses it.
+
+        Returns
+        -------
+        self
+        """
+        with self._fitting():
+            self._last_fit, _ = self._fit(X, y)
+        return self
+
+    def fit_transform(self, X: Documents, y: Any = None) -> Any:
+        """The same as ``fit(X, y).transform(X)``, but `X` is read once."""
+        if is_spread(X):
+            return self.fit(X, y).transform(X)
+        with self._fitting():
+            fit, training_rows = self._fit(X, y)
+            rows = training_rows()
+        self._last_fit = fit
+        return rows
+
+    def transform(self, X: Documents) -> Any:
+        """Turn each document into one float32 row.
+
+        Parameters
+        ----------
+        X : iterable of str or of lists of str
+            The documents, read once. A one-column table works too.
+
+        Returns
+        -------
+        ndarray or CSR matrix of shape (n_documents, n_features_out)
+            For a Dask bag or Series, a lazy Dask array of such blocks.
+        """
+        if is_spread(X):
+            transform = copy.copy(self)._transform  # lazy, and so it must not follow a later fit
+            no_rows = transform([])
+            return Partitions.of(X).map(transform).to_rows(no_rows)
+        return self._transform(X)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The name of each output column. `input_features` is ignored."""
+        return np.array(self._feature_names(), dtype=object)
+
+
+def numbered_names(estimator: object, n_columns: int) -> list[str]:
+    return [f"{type(estimator).__name__.lower()}{i}" for i in range(n_columns)]

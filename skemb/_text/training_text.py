@@ -1,0 +1,108 @@
+"""Read the training documents: count their words, choose a vocabulary, and encode them in it."""
+
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from skemb._text.corpus import Corpus
+from skemb._text.documents import Documents
+from skemb._text.partitions import is_spread
+from skemb._text.spread_corpus import AnyCorpus, SpreadWords
+from skemb._text.tokenizer import TextParameters, Tokenizer
+from skemb._text.vocabulary import (
+    Vocabulary,
+    commonest_words,
+    count_words,
+    keep_words,
+    resolve_min_count,
+)
+from skemb.exceptions import InputError
+
+Encoded = TypeVar("Encoded", bound=AnyCorpus, covariant=True)
+
+
+class VocabularyParameters(TextParameters, Protocol):
+    min_count: Any
+    max_features: int | None
+
+
+class TrainingText(NamedTuple, Generic[Encoded]):
+    tokenizer: Tokenizer
+    vocabulary: Vocabulary
+    corpus: Encoded
+    min_count: int
+    words: list[str]  # of the corpus: the vocabulary, and then any rare words that were kept
+
+
+def read_text(
+    X: Documents,
+    parameters: VocabularyParameters,
+    *,
+    alphabetical: bool = False,
+    keep_rare: bool = False,
+) -> TrainingText[Corpus]:
+    """`keep_rare` leaves the words outside the vocabulary in the corpus."""
+    tokenizer = Tokenizer.of(parameters)
+    counted, corpus = count_words(
+        X, tokenizer, parameters.n_jobs, 1 if keep_rare else parameters.min_count
+    )
+    return choose_words(
+        tokenizer, counted, corpus, parameters, alphabetical=alphabetical, keep_rare=keep_rare
+    )
+
+
+def read_text_on_workers(
+    X: Documents, parameters: VocabularyParameters, *, alphabetical: bool = False
+) -> TrainingText[AnyCorpus]:
+    """Like `read_text`, but a Dask collection stays where it is."""
+    if not is_spread(X):
+        return read_text(X, parameters, alphabetical=alphabetical)
+    tokenizer = Tokenizer.of(parameters)
+    spread = SpreadWords.read(X, tokenizer, parameters.n_jobs)
+    min_count = resolve_min_count(parameters.min_count, spread.counted)
+    kept = commonest_words(spread.counted, min_count, parameters.max_features, alphabetical)
+    vocabulary = spread.counted.subset(kept)
+    corpus = spread.keeping(vocabulary.words)
+    return TrainingText(tokenizer, vocabulary, corpus, min_count, vocabulary.words)
+
+
+def choose_words(
+    tokenizer: Tokenizer,
+    counted: Vocabulary,
+    corpus: Corpus,
+    parameters: VocabularyParameters,
+    *,
+    alphabetical: bool = False,
+    keep_rare: bool = False,
+    is_required: np.ndarray | None = None,
+) -> TrainingText[Corpus]:
+    """The second half of `read_text`. Spoils `corpus`."""
+    min_count = resolve_min_count(parameters.min_count, counted)
+    chosen = commonest_words(counted, min_count, parameters.max_features, alphabetical, is_required)
+    kept = chosen
+    if keep_rare:
+        rare = np.setdiff1d(np.arange(len(counted.words)), chosen, assume_unique=True)
+        kept = np.concatenate([chosen, rare])
+    (words, counts, n_tokens), corpus = keep_words(counted, corpus, kept)
+    vocabulary = Vocabulary(words[: len(chosen)], counts[: len(chosen)], n_tokens)
+    return TrainingText(tokenizer, vocabulary, corpus, min_count, words)
+
+
+def require_contexts(text: TrainingText[AnyCorpus], parameters: VocabularyParameters) -> None:
+    """For the models that learn from windows."""
+    vocabulary = text.vocabulary
+    for block in text.corpus.blocks():  # the first nearly always settles it
+        n_known = np.concatenate([[0], np.cumsum(block.ids < len(vocabulary.words))])
+        if np.diff(n_known[block.offsets]).max() > 1:
+            return
+    if vocabulary.n_tokens > text.corpus.n_documents:
+        raise InputError(
+            f"min_count={text.min_count} and max_features={parameters.max_features} leave "
+            f"{vocabulary.counts.sum():,} of the {vocabulary.n_tokens:,} tokens, and no two in "
+            "one document, so no word has a context. Lower min_count or raise max_features."
+        )
+    raise InputError(
+        f"{type(parameters).__name__} learns from the words around a word, and one-word documents "
+        'have no contexts. Pass whole texts, or lists of tokens: [["king", "queen"]], not '
+        '["king", "queen"].'
+    )

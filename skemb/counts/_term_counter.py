@@ -1,0 +1,135 @@
+"""Count the terms of training documents, for TF-IDF and LSA."""
+
+import warnings
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple, Protocol
+
+from skemb._estimator.fit import State
+from skemb._native.row_writer import RowWriter
+from skemb._native.rows import Rows
+from skemb._parameters import is_integer
+from skemb._text.documents import Documents
+from skemb._text.term_weights import Frequencies
+from skemb._text.tokenizer import TextParameters, Tokenizer
+from skemb._text.vocabulary import require_documents
+from skemb.counts._analyzer import Analyzer
+from skemb.counts._tally import Tally
+from skemb.exceptions import InputError
+
+
+class TermParameters(TextParameters, Protocol):
+    tf: Any
+    idf: Any
+    log_base: float
+    ngram_range: tuple[int, int]
+    analyzer: Any
+    min_df: float
+    max_df: float
+    max_features: int | None
+    vocabulary: Collection[str] | None
+
+
+class Counted(NamedTuple):
+    tally: Tally
+    counts: Rows  # of each document, if they were asked for
+
+
+class TermCounter(NamedTuple):
+    """All that decides what is counted. The tallies of equal counters can be added up."""
+
+    analyzer: Analyzer
+    fixed_terms: tuple[str, ...] | None  # the user's vocabulary, by column
+
+    @classmethod
+    def of(cls, parameters: TermParameters) -> "TermCounter":
+        if parameters.analyzer == "char" and parameters.stop_words is not None:
+            raise InputError(
+                "analyzer='char' sees no words to drop. Use 'char_wb', or stop_words=None."
+            )
+        tokenizer, (shortest, longest) = Tokenizer.of(parameters), parameters.ngram_range
+        analyzer = Analyzer(tokenizer, parameters.analyzer, int(shortest), int(longest))
+        if parameters.vocabulary is None:
+            return cls(analyzer, None)
+        fixed_terms = _by_column(parameters.vocabulary)
+        _warn_of_unreachable(fixed_terms, tokenizer)
+        return cls(analyzer, fixed_terms)
+
+    def count_all(
+        self, X: Documents, min_df: float, n_jobs: int | None, keep_counts: bool
+    ) -> Counted:
+        """All the training documents, so that words which cannot reach `min_df` may be left out."""
+        min_count = int(min_df) if is_integer(min_df) else 1
+        counted = self._count(X, n_jobs, min_count, keep_counts, may_be_empty=False)
+        require_documents(counted.tally.n_documents)
+        return counted
+
+    def tally_batch(self, X: Documents, n_jobs: int | None) -> Tally:
+        """Some of the training documents, or none."""
+        return self._count(X, n_jobs, min_count=1, keep_counts=False, may_be_empty=True).tally
+
+    def add(self, tallies: list[Tally]) -> Tally:
+        return Tally.sum(tallies, same_terms=self.fixed_terms is not None)
+
+    def _count(
+        self,
+        X: Documents,
+        n_jobs: int | None,
+        min_count: int,
+        keep_counts: bool,
+        may_be_empty: bool,
+    ) -> Counted:
+        analyzer, block_sizes = self.analyzer, list[int]()
+
+        def collect(counts: Rows) -> None:
+            frequencies.add(counts)
+            block_sizes.append(counts.n_rows)
+            if keep_counts:
+                writer.append(counts)
+
+        if self.fixed_terms is None:
+            terms, reading = analyzer.discover(X, n_jobs, may_be_empty, min_count)
+            frequencies = Frequencies.zeros(terms.n_columns)
+            writer = RowWriter(terms.n_columns, len(reading.documents.ids))
+            analyzer.count_blocks(reading, terms, n_jobs, collect)
+        else:
+            terms = analyzer.fixed_terms(self.fixed_terms)
+            frequencies, writer = Frequencies.zeros(terms.n_columns), RowWriter(terms.n_columns)
+            analyzer.count_known(X, terms, analyzer.lexicon(terms), n_jobs, collect)
+        return Counted(Tally(terms, frequencies, sum(block_sizes)), writer.finish())
+
+    def state(self) -> State:
+        tokenizer, kind, shortest, longest = self.analyzer
+        return {
+            "tokenizer": tokenizer._asdict(),
+            "analyzer": (kind, shortest, longest),
+            "fixed_terms": self.fixed_terms,
+        }
+
+    @classmethod
+    def restore(cls, state: State) -> "TermCounter":
+        analyzer = Analyzer(Tokenizer(**state["tokenizer"]), *state["analyzer"])
+        return cls(analyzer, state["fixed_terms"])
+
+
+def _by_column(given: Collection[str]) -> tuple[str, ...]:
+    terms = sorted(given) if isinstance(given, set | frozenset) else list(given)
+    if not terms or len(set(terms)) < len(terms):
+        raise InputError("vocabulary must hold at least one term, and each term once.")
+    if isinstance(given, Mapping):
+        columns = list(given.values())
+        if not all(map(is_integer, columns)) or sorted(columns) != list(range(len(terms))):
+            raise InputError(
+                f"vocabulary must give each of the columns 0 to {len(terms) - 1} once."
+            )
+        terms.sort(key=given.__getitem__)
+    return tuple(map(str, terms))
+
+
+def _warn_of_unreachable(terms: tuple[str, ...], tokenizer: Tokenizer) -> None:
+    pairs = zip(terms, tokenizer.normalize(terms), strict=True)
+    if unreachable := [term for term, normal in pairs if term != normal]:
+        warnings.warn(
+            f"{len(unreachable):,} terms of vocabulary, such as {unreachable[0]!r}, can never "
+            "be found. Write them as they are after lowercase and strip_accents, in NFC.",
+            stacklevel=4,
+        )

@@ -1,0 +1,92 @@
+"""From documents to the rows of word vectors."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from skemb._estimator.fit import State
+from skemb._native.caching import derived
+from skemb._text.corpus import Corpus
+from skemb._text.documents import Documents
+from skemb._text.lexicon import Lexicon
+from skemb._text.spread_corpus import AnyCorpus
+from skemb._text.tokenizer import Tokenizer
+from skemb._text.training_text import TrainingText
+from skemb._text.vocabulary import alphabetized, positions
+from skemb.vectors._table import WordTable
+from skemb.vectors.word_vectors import WordVectors, table_of
+
+
+class Embedded(NamedTuple):
+    """Documents whose ids are rows of a matrix."""
+
+    corpus: Corpus
+    matrix: Any
+    words: list[str] | None = None  # of the rows, if these were gathered for the documents
+
+
+class EmbeddedText(NamedTuple):
+    """The same for the documents of a fit, which may lie on Dask's workers."""
+
+    corpus: AnyCorpus
+    matrix: Any
+    words: list[str] | None
+    n_tokens: int  # with those that have no vector
+
+    def local(self) -> Embedded:
+        assert isinstance(self.corpus, Corpus), "a Dask collection is transformed by partition"
+        return Embedded(self.corpus, self.matrix, self.words)
+
+
+@dataclass(frozen=True, eq=False)
+class WordLookup:
+    tokenizer: Tokenizer
+    vectors: WordVectors
+
+    @derived
+    def table(self) -> WordTable:
+        return table_of(self.vectors)
+
+    @derived
+    def vocabulary(self) -> dict[str, int]:
+        """The user's own copy of the table's rows."""
+        return positions(self.vectors.words)
+
+    @derived
+    def _lexicon(self) -> Lexicon:
+        return self.table.lexicon(self.tokenizer)
+
+    def encode(self, X: Documents, n_jobs: int | None) -> Embedded:
+        if self.table.subwords is not None:
+            return self.embed(*self.tokenizer.encode_all(X, n_jobs), n_jobs)
+        return Embedded(self._lexicon.encode(X, n_jobs), self.table.matrix)
+
+    def embed(self, words: list[str], corpus: Corpus, n_jobs: int | None) -> Embedded:
+        """Find or build a vector for each of the corpus's words, and drop those that have none."""
+        table = self.table
+        if table.subwords is None:
+            rows = self.tokenizer.look_up(words, table.rows)
+            return Embedded(corpus.renumber_in_place(rows, len(table.words)), table.matrix)
+        words, new_ids = alphabetized(words)  # so that no sum depends on the batch or the threads
+        rows = self.tokenizer.look_up(words, table.rows)
+        matrix, has_vector = table.matrix.take(rows, 0), rows >= 0
+        [unknown] = (~has_vector).nonzero()
+        if len(unknown):
+            spellings = [words[i] for i in unknown.tolist()]
+            matrix[unknown], has_vector[unknown] = table.subwords.build(spellings, n_jobs)
+            new_ids[~has_vector[new_ids]] = -1
+        return Embedded(corpus.renumber_in_place(new_ids, len(words)), matrix, words)
+
+    def embed_training(self, text: TrainingText[AnyCorpus], n_jobs: int | None) -> EmbeddedText:
+        """The text that these vectors were learned from. Spoils its corpus."""
+        corpus, n_tokens = text.corpus, text.vocabulary.n_tokens
+        may_build = self.table.subwords is not None or len(text.words) > len(self.table.words)
+        if may_build and isinstance(corpus, Corpus):
+            return EmbeddedText(*self.embed(text.words, corpus, n_jobs), n_tokens)
+        return EmbeddedText(corpus, self.table.matrix, None, n_tokens)
+
+    def state(self) -> State:
+        return {"tokenizer": self.tokenizer._asdict(), "vectors": self.vectors}
+
+    @classmethod
+    def restore(cls, state: State) -> "WordLookup":
+        return cls(Tokenizer(**state["tokenizer"]), state["vectors"])
