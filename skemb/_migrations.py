@@ -30,7 +30,7 @@ def upgraded(state: State, class_name: str) -> State:
         )
     for step in _STEPS[version:]:
         state = step(state, class_name)
-    return state | {VERSION_KEY: VERSION}
+    return state
 
 
 def _from_version_0(state: State, class_name: str) -> State:

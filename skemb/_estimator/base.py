@@ -81,7 +81,7 @@ class TextEstimator(BaseEstimator, Generic[Model, Record]):
         cls: type = type(self)
         state = _defaults(cls) | upgraded(state, _own_class(cls).__name__)
         fit = state.pop("_fit")
-        del state[VERSION_KEY]
+        state.pop(VERSION_KEY, None)
         self.__dict__.update(state)
         if fit is not None:
             model, record = self._fit_types

@@ -36,7 +36,7 @@ def _add_column_sums(rows: Rows, sums: np.ndarray) -> None:
 
 def transposed(rows: Rows, n_jobs: int | None) -> Rows:
     """With sorted rows. Each thread takes a block of rows, and has its own place in each column."""
-    rows, n_entries = Rows(*rows.for_kernel()), len(rows.values)
+    rows, n_entries = rows.read_only(), len(rows.values)
     most_threads = 1 + n_entries // max(_THREAD_ENTRIES, 4 * rows.n_columns)
     n_threads = min(thread_count(n_jobs), most_threads)
     blocks = row_blocks(rows.offsets, n_entries // n_threads + 1, rows.n_rows)

@@ -99,7 +99,9 @@ def restore_interrupt(error: BaseException) -> None:
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
-    """A view that cannot be written to."""
+    """The array, or a view of it, that cannot be written to."""
+    if not array.flags.writeable:
+        return array
     view = array.view()
     view.setflags(False)  # type: ignore[call-arg]  # a keyword takes twice as long
     return view

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from skemb._native.jit import inlined, kernel, read_only
+from skemb._native.jit import inlined, kernel
 from skemb._native.rows import Rows
 from skemb._parameters import Options
 
@@ -28,7 +28,7 @@ def scale_to_unit(values: np.ndarray, start: int, stop: int, power: int) -> None
 
 def normalize_in_place(rows: Rows, norm: str | None) -> Rows:
     if power := NORM_POWERS[norm]:
-        _normalize(rows.values, read_only(rows.offsets), power)
+        _normalize(rows.values, rows.offsets, power)
     return rows
 
 

@@ -21,7 +21,7 @@ class RowWriter:
 
     def __init__(self, n_columns: int, capacity: int = 0) -> None:
         """`capacity` is the number of entries to expect. More will fit too."""
-        self._n_columns, self._capacity = n_columns, min(capacity, _MOST_RESERVED)
+        self._n_columns, self._capacity = n_columns, capacity
         self._offsets: list[np.ndarray] = []
 
     def append(self, block: Rows) -> None:
@@ -31,8 +31,9 @@ class RowWriter:
         elif self._only is None:
             self._only, self.n_entries = block, len(block.values)
         else:
-            self._values = np.empty(self._capacity, np.float32)
-            self._columns = np.empty(self._capacity, np.int32)
+            capacity = min(self._capacity, _MOST_RESERVED)
+            self._values = np.empty(capacity, np.float32)
+            self._columns = np.empty(capacity, np.int32)
             self._offsets, self.n_entries = [np.zeros(1, np.int64)], 0
             self._write(self._only)
             self._write(block)

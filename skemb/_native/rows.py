@@ -35,6 +35,15 @@ class Rows(NamedTuple):
         return cls.checked(matrix.data, matrix.indices, matrix.indptr, matrix.shape)
 
     @classmethod
+    def over(cls, matrix: Any) -> "Rows":
+        """Writable arrays of a float32 CSR matrix that is ours, and known to be sound."""
+        columns, offsets = (
+            matrix.indices.astype(np.int32, copy=False),
+            matrix.indptr.astype(np.int64),
+        )
+        return cls(matrix.data, columns, offsets, matrix.shape[1])
+
+    @classmethod
     def checked(cls, values: Any, columns: Any, offsets: Any, shape: tuple[int, int]) -> "Rows":
         """Read-only views of arrays that come from outside."""
         if shape[1] > _MAX_COLUMNS:
@@ -68,10 +77,14 @@ class Rows(NamedTuple):
         own = slice(offsets[0], offsets[-1])
         return Rows(self.values[own], self.columns[own], offsets - offsets[0], self.n_columns)
 
-    def for_kernel(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
-        """Read-only, so that one compiled form serves, and plain, which numba types faster."""
+    def plain(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+        """As a kernel's argument, a plain tuple is typed far faster than a named one."""
+        return self[:]
+
+    def read_only(self) -> "Rows":
+        """For a kernel that also gets stored arrays, so that one compiled form serves."""
         values, columns, offsets, n_columns = self
-        return read_only(values), read_only(columns), read_only(offsets), n_columns
+        return Rows(read_only(values), read_only(columns), read_only(offsets), n_columns)
 
     def to_csr(self) -> Any:
         index_type = np.int32 if len(self.values) < 2**31 else np.int64
@@ -158,7 +171,9 @@ def read_only_matrix(matrix: Any) -> Any:
 def row_blocks(offsets: np.ndarray, n_entries: int, n_rows: int) -> list[slice]:
     """At least one block of rows, each with about `n_entries` entries and at most `n_rows` rows."""
     blocks, first, total = [], 0, len(offsets) - 1
-    while offsets.item(total) - offsets.item(first) > n_entries or total - first > n_rows:
+    while total - first > 1 and (
+        total - first > n_rows or offsets.item(total) - offsets.item(first) > n_entries
+    ):
         last = min(int(offsets.searchsorted(offsets[first] + n_entries)), first + n_rows)
         if last == total:
             break

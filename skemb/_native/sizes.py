@@ -19,6 +19,11 @@ def round_up(size: int, unit: int) -> int:
     return ceil_div(size, unit) * unit
 
 
+def compact(counts: np.ndarray) -> np.ndarray:
+    """Whole numbers, none negative, in the smallest type that holds them."""
+    return counts.astype(np.min_scalar_type(int(counts.max(initial=0))))
+
+
 def require_size(what: str, actual: object, expected: object) -> None:
     if actual != expected:
         raise ShapeError(f"The size of {what} is {actual}, where {expected} is needed. {_REMEDY}")

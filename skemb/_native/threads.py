@@ -48,7 +48,7 @@ def run_jobs(
     if n_jobs != 1 and not is_one_job:  # counting the threads takes longer than a small job does
         pending = iter(jobs)
         head = list(islice(pending, 2))
-        jobs = chain(head, pending)
+        jobs = chain(head, pending) if len(head) > 1 else head
         if len(head) > 1 and (n_threads := thread_count(n_jobs)) > 1:
             _run_in_pool(work, jobs, n_threads, collect)
             return

@@ -43,9 +43,7 @@ def count_cooccurrences(
         return cells
 
     def add(tables: list[Rows]) -> Rows:
-        total = reduce(operator.add, (table.to_csr() for table in tables))
-        columns = total.indices.astype(np.int32, copy=False)
-        return Rows(total.data, columns, total.indptr.astype(np.int64), n_contexts)
+        return Rows.over(reduce(operator.add, (table.to_csr() for table in tables)))
 
     return corpus.reduce(count, add)
 

@@ -57,8 +57,9 @@ class _Projection:
         vectors = WordVectors(self.weights.names(), read_only(self.loadings * self.singular_values))
         return WordLookup(self.weights.counter.analyzer.tokenizer, vectors)
 
-    def finish_in_place(self, projected: np.ndarray, documents: Rows) -> np.ndarray:
-        return Finish.of(self.norm, self.mean).apply_in_place(projected, documents.offsets)
+    @derived
+    def finish(self) -> Finish:
+        return Finish.of(self.n_components, self.norm, self.mean)
 
     def state(self) -> State:
         return {
@@ -209,13 +210,13 @@ class LSA(TextTransformer[_Projection, _Record]):
 
         model = _Projection(weights, read_only(loadings), read_only(values), mean, self.norm)
         record = _Record(_explained_variance_ratio(documents, projected, sums))
-        return Fit(model, record), lambda: model.finish_in_place(projected, documents)
+        return Fit(model, record), lambda: model.finish.apply_in_place(projected, documents.offsets)
 
     def _transform(self, X: Documents) -> np.ndarray:
         model = self._fitted.model
         documents = model.weights.rows(X, self.n_jobs)
         projected = multiply_all(documents, model.loadings, self.n_jobs)
-        return model.finish_in_place(projected, documents)
+        return model.finish.apply_in_place(projected, documents.offsets)
 
     def _feature_names(self) -> list[str]:
         return numbered_names(self, self.n_components_)

@@ -78,7 +78,7 @@ def ppmi(
 def _associations(
     cells: Rows, context_power: float, laplace: float, shift: float, n_jobs: int | None
 ) -> Rows:
-    cells = Rows(*cells.for_kernel())
+    cells = cells.read_only()
     n_words, n_contexts = cells.n_rows, cells.n_columns
     words = np.full(n_words, laplace * n_contexts, float)
     contexts = np.full(n_contexts, laplace * n_words, float)

@@ -15,6 +15,7 @@ from skemb._native.columns import transposed
 from skemb._native.jit import read_only
 from skemb._native.norms import normalize_in_place, unit_rows
 from skemb._native.rows import Rows, check_indices, read_only_matrix
+from skemb._native.sizes import compact
 from skemb._text.documents import Documents, checked_documents
 from skemb._text.partitions import is_spread
 from skemb.exceptions import InputError, ShapeError
@@ -30,7 +31,8 @@ class SparseDocuments:
 
     @classmethod
     def of(cls, units: Rows, n_jobs: int | None) -> "SparseDocuments":
-        documents = cls(transposed(units, n_jobs)[:3], (units.n_rows, units.n_columns))
+        values, columns, offsets, _ = transposed(units, n_jobs)
+        documents = cls((values, columns, compact(offsets)), (units.n_rows, units.n_columns))
         documents.index  # noqa: B018  # so that the first search is as quick as the others
         return documents
 
@@ -46,8 +48,7 @@ class SparseDocuments:
     def units_of(vectors: Any) -> Rows:
         """Spoils sparse `vectors`."""
         matrix = vectors if sparse.issparse(vectors) else sparse.csr_array(vectors)
-        rows = Rows.of(matrix)
-        return normalize_in_place(rows._replace(values=matrix.data[: len(rows.values)]), "l2")
+        return normalize_in_place(Rows.over(matrix), "l2")
 
     def scores(self, units: Rows, n_jobs: int | None) -> np.ndarray:
         return self.index.scores(Queries(units), n_jobs)

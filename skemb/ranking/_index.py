@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skemb._native.jit import borrowed, inlined, kernel, read_only
+from skemb._native.jit import borrowed, inlined, kernel
 from skemb._native.padding import padded_zeros
 from skemb._native.rows import NO_VALUES, Rows, row_blocks
 from skemb._native.simd import (
@@ -38,7 +38,6 @@ _TERMS_PER_MEMBER = 4  # a group has one query for so many terms of its mean que
 _SHORT_QUERY = 16  # terms
 _SHORT_COMMON_SHARE = 0.3  # fewer common terms give a tighter bound, so that strips are skipped
 _SLACK = np.float32(1.0001)  # covers the rounding of a float32 sum
-_NO_SIZES = read_only(NO_VALUES)
 
 
 class Queries(NamedTuple):
@@ -60,7 +59,7 @@ class InvertedIndex:
 
     def __init__(self, postings: Rows, sizes: np.ndarray | None = None) -> None:
         """`postings` has a sorted row for each term, and a column for each document."""
-        self.postings = postings = Rows(*postings.for_kernel())
+        self.postings = postings = postings.read_only()
         n_documents, self._is_jaccard = postings.n_columns, sizes is not None
         self._n_strips = n_strips = ceil_div(n_documents, _STRIP)
         common = np.flatnonzero(postings.lengths >= max(LANES, _COMMON_SHARE * n_documents))
@@ -73,7 +72,6 @@ class InvertedIndex:
         if sizes is not None:
             require_size("the documents' sizes", len(sizes), n_documents)
             padded_sizes.ravel()[:n_documents] = sizes
-        # numba types a plain tuple far faster than a named one.
         self._arrays = *postings, common_rows, strips, peaks, self._is_jaccard, padded_sizes
         self._largest_group = min(_MAX_GROUP, max(1, _GROUP_SCORES // n_documents))
         self._spare_scores: list[np.ndarray] = []
@@ -99,7 +97,7 @@ class InvertedIndex:
         n_jobs: int | None,
     ) -> None:
         weights, largest_group = queries.weights, self._largest_group
-        sizes = _NO_SIZES if queries.sizes is None else read_only(queries.sizes)
+        sizes = NO_VALUES if queries.sizes is None else queries.sizes
         require_size("the queries' rows", weights.n_columns, len(self.postings.offsets) - 1)
         if self._is_jaccard:
             require_size("the queries' sizes", len(sizes), weights.n_rows)
@@ -110,7 +108,7 @@ class InvertedIndex:
                 scores = self._spare_scores.pop()
             except IndexError:
                 scores = padded_zeros(largest_group, self._n_strips * _STRIP)
-            block = weights.block(rows).for_kernel()
+            block = weights.block(rows).plain()
             _score(self._arrays, block, sizes[rows], scores, is_search, heaps[rows], out[rows])
             self._spare_scores.append(scores)
 

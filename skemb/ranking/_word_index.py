@@ -10,6 +10,7 @@ from skemb._estimator.transformer import TrainingRows
 from skemb._native.caching import derived
 from skemb._native.columns import transposed
 from skemb._native.rows import Rows, read_only_matrix
+from skemb._native.sizes import compact
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
 from skemb._text.known_words import KnownWords
@@ -28,7 +29,7 @@ class WordIndex:
 
     known: KnownWords
     scoring: Scoring
-    counts: np.ndarray  # in the smallest type that holds them
+    counts: np.ndarray
     documents: np.ndarray
     offsets: np.ndarray
     lengths: np.ndarray  # of the documents, with the words that were dropped
@@ -104,9 +105,9 @@ def index_words(
     lengths = count_all_terms(corpus, n_jobs).lengths if is_jaccard else corpus.lengths
     text = choose_words(tokenizer, counted, corpus, parameters)
     counts, documents, offsets, _ = transposed(count_all_terms(text.corpus, n_jobs), n_jobs)
-    counts = _compact(counts)
+    counts = compact(counts)
     known = KnownWords(tokenizer, text.words)
-    model = WordIndex(known, scoring, counts, documents, offsets, _compact(lengths))
+    model = WordIndex(known, scoring, counts, documents, compact(offsets), compact(lengths))
     index = model.index  # so that the first search is as quick as the others
 
     def own_scores() -> np.ndarray:
@@ -114,7 +115,3 @@ def index_words(
         return index.scores(queries, n_jobs)
 
     return Fit(model, NoRecord()), own_scores
-
-
-def _compact(counts: np.ndarray) -> np.ndarray:
-    return counts.astype(np.min_scalar_type(int(counts.max())))

@@ -48,4 +48,4 @@ def _presence(matrix: Any) -> Rows:
     matrix = check_array(matrix, accept_sparse="csr", copy=True)
     if sparse.issparse(matrix):
         check_indices(matrix)
-    return Rows.of(sparse.csr_array(matrix != 0))
+    return Rows.over(sparse.csr_array(matrix != 0, dtype=np.float32))

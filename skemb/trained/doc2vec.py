@@ -61,7 +61,11 @@ class _Inference:
 
     def rows(self, embedded: Embedded, n_jobs: int | None) -> np.ndarray:
         vectors = infer(self._frozen, embedded.corpus, embedded.matrix.shape[1], n_jobs)
-        return Finish.of(self.norm).apply_in_place(vectors, embedded.corpus.offsets)
+        return self._finish.apply_in_place(vectors, embedded.corpus.offsets)
+
+    @derived
+    def _finish(self) -> Finish:
+        return Finish.of(self.context_vectors.shape[1], self.norm)
 
     @derived
     def _frozen(self) -> FrozenModel:

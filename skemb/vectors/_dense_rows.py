@@ -21,47 +21,44 @@ class Finish(NamedTuple):
     The row of an empty document stays zero.
     """
 
-    direction: np.ndarray = NO_VECTOR
-    mean: np.ndarray = NO_VECTOR
-    power: int = 0
+    width: int
+    direction: np.ndarray  # empty for none
+    mean: np.ndarray  # likewise
+    power: int
 
     @classmethod
     def of(
-        cls, norm: str | None, mean: np.ndarray = NO_VECTOR, direction: np.ndarray = NO_VECTOR
+        cls,
+        width: int,
+        norm: str | None,
+        mean: np.ndarray = NO_VECTOR,
+        direction: np.ndarray = NO_VECTOR,
     ) -> "Finish":
-        return cls(read_only(direction), read_only(mean), NORM_POWERS[norm])
+        require_size("the common direction", len(direction) or width, width)
+        require_size("the mean", len(mean) or width, width)
+        return cls(width, read_only(direction), read_only(mean), NORM_POWERS[norm])
 
     def apply_in_place(self, rows: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """`offsets` are the documents', which tell the empty ones."""
-        require_size("the documents' vectors", len(rows), len(offsets) - 1)
-        self.require_width(rows.shape[1])
-        _finish_rows(rows, read_only(offsets), *self)
+        require_size("the documents' vectors", rows.shape, (len(offsets) - 1, self.width))
+        _finish_rows(rows, offsets, self.direction, self.mean, self.power)
         return rows
-
-    def require_width(self, width: int) -> None:
-        require_size("the common direction", len(self.direction) or width, width)
-        require_size("the mean", len(self.mean) or width, width)
-
-
-_UNFINISHED = Finish()
 
 
 def multiply_all(weights: Rows, matrix: np.ndarray, n_jobs: int | None) -> np.ndarray:
     out = np.empty((len(weights.offsets) - 1, matrix.shape[1]), np.float32)
     blocks = row_blocks(weights.offsets, 1 << 17, 1 << 13)
-    run_jobs(lambda rows: multiply(weights.block(rows), matrix, out[rows]), blocks, n_jobs)
+    matrix, finish = read_only(matrix), Finish(matrix.shape[1], NO_VECTOR, NO_VECTOR, 0)
+    run_jobs(lambda rows: multiply(weights.block(rows), matrix, out[rows], finish), blocks, n_jobs)
     return out
 
 
-def multiply(
-    weights: Rows, matrix: np.ndarray, out: np.ndarray, finish: Finish = _UNFINISHED
-) -> None:
-    """out = weights @ matrix."""
-    n_rows, width = out.shape
+def multiply(weights: Rows, matrix: np.ndarray, out: np.ndarray, finish: Finish) -> None:
+    """out = weights @ matrix, which must be read-only so that one compiled form serves."""
+    width, direction, mean, power = finish
     require_size("the matrix of vectors", matrix.shape, (weights.n_columns, width))
-    require_size("the output", n_rows, len(weights.offsets) - 1)
-    finish.require_width(width)
-    _multiply(weights.for_kernel(), read_only(matrix), out, *finish)
+    require_size("the output", out.shape, (len(weights.offsets) - 1, width))
+    _multiply(weights.plain(), matrix, out, direction, mean, power)
 
 
 @kernel

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from skemb._estimator.fit import State
 from skemb._native.caching import derived
+from skemb._native.jit import read_only
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
 from skemb._text.lexicon import Lexicon
@@ -20,7 +21,7 @@ class Embedded(NamedTuple):
     """Documents whose ids are rows of a matrix."""
 
     corpus: Corpus
-    matrix: Any
+    matrix: Any  # read-only
     words: list[str] | None = None  # of the rows, if these were gathered for the documents
 
 
@@ -74,7 +75,7 @@ class WordLookup:
             spellings = [words[i] for i in unknown.tolist()]
             matrix[unknown], has_vector[unknown] = table.subwords.build(spellings, n_jobs)
             new_ids[~has_vector[new_ids]] = -1
-        return Embedded(corpus.renumber_in_place(new_ids, len(words)), matrix, words)
+        return Embedded(corpus.renumber_in_place(new_ids, len(words)), read_only(matrix), words)
 
     def embed_training(self, text: TrainingText[AnyCorpus], n_jobs: int | None) -> EmbeddedText:
         """The text that these vectors were learned from. Spoils its corpus."""

@@ -84,7 +84,8 @@ class Pooler:
 
     @derived
     def _finish(self) -> Finish:
-        return Finish.of(self.pooling.norm, self.mean, self.direction)
+        width = self.lookup.vectors.matrix.shape[1]
+        return Finish.of(width, self.pooling.norm, self.mean, self.direction)
 
     def _sparse_rows(
         self, corpus: Corpus, weigh: Callable[[Corpus], Rows], n_jobs: int | None
