@@ -2,6 +2,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+import sklearn
 from matplotlib import pyplot
 from numpy.testing import assert_allclose
 
@@ -55,3 +56,14 @@ def test_arrows_and_the_loss_curve(ax):
     plot.analogy_arrows(model, [("cat", "kitten"), ("dog", "puppy")], ax=ax)
     assert sum(text.arrow_patch is not None for text in ax.texts) == 2
     assert list(plot.loss_curve(model, ax=ax).lines[0].get_ydata()) == model.loss_curve_
+
+
+@pytest.mark.parametrize("method", ["pca", "tsne"])
+@pytest.mark.parametrize("output", ["pandas", "polars"])
+def test_the_global_output_setting_changes_no_map(method, output):
+    rows = np.random.default_rng(0).normal(size=(12, 5))
+    expected = plot.document_map(rows, method=method).collections[0].get_offsets()
+    with sklearn.config_context(transform_output=output):
+        assert (
+            plot.document_map(rows, method=method).collections[0].get_offsets() == expected
+        ).all()

@@ -60,3 +60,55 @@ if os.fork() == 0:
 os.wait()
 """
     assert finish(start(code)) == "(2000, 100)\n"
+
+
+FORK_DURING = """
+import multiprocessing, threading, time, numpy as np, skemb
+from numba.core.compiler_lock import global_compiler_lock
+from skemb._text.spellings import SpellingTable
+
+vectors = skemb.WordVectors(["a", "b"], np.eye(2))
+model = skemb.CentroidDocEmbedder(vectors, norm="l2").fit(["a"])
+add_words, has_begun = SpellingTable.add_words, threading.Event()
+
+def slowly(*arguments):
+    if not has_begun.is_set():
+        with LOCK:
+            has_begun.set()
+            time.sleep(1)
+    return add_words(*arguments)
+
+SpellingTable.add_words = slowly
+threading.Thread(target=model.transform, args=(["b"],)).start()
+has_begun.wait()
+child = multiprocessing.get_context("fork").Process(target=model.transform, args=(["b"],))
+child.start()
+child.join(60)
+print(child.exitcode)
+child.kill()
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize(
+    "lock", ["threading.Lock()", "global_compiler_lock"], ids=["building", "compiling"]
+)
+def test_a_fork_during_another_threads_first_transform_does_not_hang(lock):
+    assert finish(start(FORK_DURING.replace("LOCK", lock))) == "0\n"
+
+
+def test_the_first_transform_imports_nothing_that_a_fork_could_find_locked():
+    code = """
+import pickle, sys, skemb
+from numba.core.compiler_lock import global_compiler_lock
+class Watcher:
+    def find_spec(self, name, *_):
+        if not global_compiler_lock.is_locked():
+            print(name)
+names = "TfIdf-chosen TfIdf-char LSA FastTextEmbedder Doc2Vec BM25Ranker CosineRanker Phrases"
+models = [pickle.load(open(f"tests/data/pickles/0.1.0/{n}.pickle", "rb")) for n in names.split()]
+sys.meta_path.insert(0, Watcher())
+for model in models:
+    model.set_params(n_jobs=2).transform(["the cat sat " * 100] * 1000)
+"""
+    assert finish(start(code)) == ""

@@ -103,8 +103,9 @@ class Rows(NamedTuple):
 
 
 def check_indices(matrix: Any) -> None:
-    """Of a user's CSR matrix, before scipy's own compiled code follows them."""
-    Rows.of(matrix)
+    """Of a user's matrix, if it is sparse, before scipy's own compiled code follows them."""
+    if sparse.issparse(matrix):
+        Rows.of(matrix)
 
 
 @kernel

@@ -150,7 +150,8 @@ class Analyzer(NamedTuple):
 
 
 def _code_points(texts: list[str]) -> Corpus:
-    points = np.frombuffer(bytearray("".join(texts), "utf-32-le", "surrogatepass"), np.int32)
+    encoded = bytearray("".join(texts), "utf-32", "surrogatepass")
+    points = np.frombuffer(encoded, np.int32)[1:]  # after the byte order mark
     offsets = np.fromiter(accumulate(map(len, texts), initial=0), np.int64)
     return Corpus(points, offsets, _N_CODE_POINTS)
 

@@ -123,6 +123,8 @@ class Terms:
         """All the sequences of several tries, and for each trie the new place of each column."""
         table = SpellingTable()
         numbers = [table.add_packed(trie.packed_symbols) for trie in tries]
+        for own, trie in zip(numbers, tries, strict=True):
+            require_size("the terms' symbols", len(own), trie.n_symbols)
         symbols, places = alphabetized(utf8.unpack(table.text.tobytes())[:-1])
         new_nodes = [places[own].astype(np.int64) for own in numbers]
         keys = none = np.empty(0, np.int64)

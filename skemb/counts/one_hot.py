@@ -50,6 +50,7 @@ class OneHotWords(WordModel[_Presence, VocabularyRecord]):
         The rows of a sparse identity matrix.
     vocabulary_ : dict of str to int
     word_counts_ : ndarray of shape (n_words,)
+    min_count_ : int
 
     Examples
     --------

@@ -138,8 +138,8 @@ def vectorize(vectorizer: Any, method: str, X: Documents) -> Any:
         raise InputError("The vectorizer must give a matrix with a row for each document.")
     if is_ours:
         return vectors
+    check_indices(vectors)
     vectors = check_array(vectors, accept_sparse="csr", dtype=np.float32, copy=True)
     if sparse.issparse(vectors):
-        check_indices(vectors)
         vectors.sum_duplicates()
     return vectors

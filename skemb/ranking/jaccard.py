@@ -45,7 +45,6 @@ def jaccard_similarity(X: Any, Y: Any = None, *, n_jobs: int | None = None) -> n
 
 
 def _presence(matrix: Any) -> Rows:
+    check_indices(matrix)
     matrix = check_array(matrix, accept_sparse="csr", copy=True)
-    if sparse.issparse(matrix):
-        check_indices(matrix)
     return Rows.over(sparse.csr_array(matrix != 0, dtype=np.float32))

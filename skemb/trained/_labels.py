@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.utils.multiclass import check_classification_targets
 
-from skemb._native.rows import Rows
+from skemb._native.rows import Rows, check_indices
 from skemb._text.documents import is_missing
 from skemb.exceptions import InputError
 
@@ -35,6 +35,7 @@ def _in_any_form(y: Any) -> Labels:
     if y is None:
         raise InputError("FastTextClassifier requires y to be passed, but the target y is None.")
     if sparse.issparse(y):
+        check_indices(y)
         return _from_indicator(sparse.csr_array(y))
     items = np.asarray(y) if hasattr(y, "__array__") else list(y)
     if isinstance(items, np.ndarray) and items.ndim == 2:

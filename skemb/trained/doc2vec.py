@@ -131,6 +131,7 @@ class Doc2Vec(WordModel[_Inference, _Record]):
         "dbow" has no input words, so for it these are the context vectors.
     vocabulary_ : dict of str to int
     word_counts_ : ndarray of shape (n_words,)
+    min_count_ : int
     $trained_attributes
     subsample_ : float or None
 

@@ -51,6 +51,11 @@ class WordModel(TextTransformer[Model, Record]):
         fit, documents = self._fit_words(X)
         return fit, lambda: fit.model.rows(documents.local(), self.n_jobs)
 
+    def _fit_keeping_documents(self, X: Documents) -> EmbeddedText:
+        with self._fitting():
+            self._last_fit, documents = self._fit_words(X)
+        return documents
+
     def _transform(self, X: Documents) -> Any:
         model = self._fitted.model
         return model.rows(model.lookup.encode(X, self.n_jobs), self.n_jobs)
@@ -61,9 +66,7 @@ class WordModel(TextTransformer[Model, Record]):
 
 def fit_keeping_documents(estimator: WordModel[Any, Any], X: Documents) -> EmbeddedText:
     """``estimator.fit(X)``, for a caller that needs the documents too and may read them once."""
-    with estimator._fitting():
-        estimator._last_fit, documents = estimator._fit_words(X)
-    return documents
+    return estimator._fit_keeping_documents(X)
 
 
 def learned_vectors(

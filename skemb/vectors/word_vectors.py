@@ -339,8 +339,8 @@ def vectors_over(table: WordTable) -> WordVectors:
 
 def _own_matrix(matrix: Any) -> Any:
     if sparse.issparse(matrix):
-        matrix = csr_type()(matrix, dtype=np.float32, copy=True)
         check_indices(matrix)
+        matrix = csr_type()(matrix, dtype=np.float32, copy=True)
         matrix.sum_duplicates()
         return matrix
     is_fixed = isinstance(matrix, np.ndarray) and not matrix.flags.writeable

@@ -22,6 +22,7 @@ from skemb import (
     SkipGram,
     TfIdf,
 )
+from skemb._native.threads import thread_count
 from skemb.trained._negative_sampling import rounds
 from tests.conformance.checks import dense
 from tests.corpora import topic_purity, topical, zipfian
@@ -95,6 +96,12 @@ def test_a_grid_search_runs_on_the_workers():
     )
     with joblib.parallel_config(backend="dask"):
         assert search.fit(*topical()).best_score_ > 0.9
+
+
+def test_the_workers_of_a_cluster_are_not_taken_for_threads():
+    with joblib.parallel_config(backend="dask", n_jobs=2):
+        assert thread_count(None) == 1
+        assert joblib.Parallel()(joblib.delayed(thread_count)(None) for _ in range(2)) == [1, 1]
 
 
 def test_killing_a_worker_changes_no_bit(client, monkeypatch):

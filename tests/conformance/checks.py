@@ -26,13 +26,13 @@ from sklearn.cluster import KMeans
 from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import FeatureUnion, make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.utils import estimator_checks, get_tags
 
 import skemb
-from tests.corpora import TOY, topical, zipfian
+from tests.corpora import TOPICS, TOY, topical, zipfian
 
 TEXTS, LABELS = topical()
 ROUNDING = 5e-6
@@ -330,17 +330,36 @@ def defaults_work_on_toy_sentences_and_on_one_document(estimator):
         assert rows.dtype == object or np.isfinite(rows).all()
 
 
-@check
-def a_grid_search_in_processes_finds_the_topics(estimator):
+def classifying(estimator, **options):
     steps = [estimator]
     if not is_classifier(estimator):
         gives_tokens = isinstance(estimator, skemb.Phrases)
         steps += [skemb.CBOW(random_state=0)] * gives_tokens + [LogisticRegression(C=1e4)]
+    return make_pipeline(*steps, **options)
+
+
+@check
+def a_grid_search_in_processes_scores_as_one_here_does(estimator):
+    expected = cross_val_score(classifying(estimator), TEXTS, LABELS, cv=2).mean()
     with tempfile.TemporaryDirectory() as folder:
-        pipeline = make_pipeline(*steps, memory=folder)
+        pipeline = classifying(estimator, memory=folder)
         grid = {pipeline.steps[0][0]: [estimator, clone(estimator)]}
         search = GridSearchCV(pipeline, grid, cv=2, n_jobs=2, error_score="raise")
         assert search.fit(TEXTS, LABELS).score(*topical(seed=1)) > 0.7
+    assert search.best_score_ == pytest.approx(expected, abs=0.01)
+
+
+@check
+def each_word_alone_tells_its_topic(estimator):
+    """Untrained vectors tell the topics of whole documents, but of two in three words at most."""
+    if hasattr(estimator, "embed_tokens"):  # these two are tiny, and have floors of their own
+        return
+    texts, labels = topical(300)
+    # GloVe sees only non-zero cells, so the topics must meet now and then to be told apart.
+    mixed = [f"{a[: a.index(' ')]} {b}" for a, b in zip(texts[:60], texts[1::2], strict=False)]
+    pipeline = classifying(estimator).fit(texts + mixed, labels + labels[1::2][:60])
+    words = [word for topic in TOPICS.values() for word in topic]
+    assert pipeline.score(words, np.repeat(list(TOPICS), 10)) > 0.9
 
 
 @matrix_check

@@ -28,7 +28,7 @@ FACTORIES = {
     "FastTextEmbedder": lambda: skemb.FastTextEmbedder(**QUICK),
     "FastTextEmbedder-cbow": lambda: skemb.FastTextEmbedder(architecture="cbow", **QUICK),
     "Doc2Vec": lambda: skemb.Doc2Vec(**QUICK | {"epochs": 30}),
-    "Doc2Vec-dm": lambda: skemb.Doc2Vec(architecture="dm", **QUICK | {"epochs": 60}),
+    "Doc2Vec-dm": lambda: skemb.Doc2Vec(architecture="dm", window=1, **QUICK | {"epochs": 60}),
     "FastTextClassifier": lambda: skemb.FastTextClassifier(random_state=0),
     "Phrases": lambda: skemb.Phrases(threshold=0.1),
     "CentroidDocEmbedder-subwords": lambda: skemb.CentroidDocEmbedder(

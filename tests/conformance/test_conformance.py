@@ -5,7 +5,7 @@ import pytest
 from sklearn.base import BaseEstimator
 
 import skemb
-from tests.conformance import checks
+from tests.conformance import checks, state_checks
 from tests.conformance.estimators import FACTORIES, QUICK
 
 
@@ -56,6 +56,17 @@ class GivesFloat64(skemb.CBOW):
         return super().transform(X).astype(np.float64)
 
 
+class LearnsNothing(skemb.CBOW):
+    def fit_transform(self, X, y=None):
+        self.learning_rate = 1e-9
+        return super().fit_transform(X)
+
+
+class FollowsItsParameters(skemb.CBOW):
+    def transform(self, X):
+        return super().transform(X) * (self.lowercase is True)
+
+
 class KeepsTheCorpus(skemb.CBOW):
     def fit(self, X, y=None):
         super().fit(X).documents_ = X
@@ -71,6 +82,8 @@ class KeepsTheCorpus(skemb.CBOW):
         (Truncates, checks.the_tail_of_a_long_document_counts),
         (Stringifies, checks.missing_documents_are_named),
         (GivesFloat64, checks.output_is_float32_with_named_columns),
+        (LearnsNothing, checks.each_word_alone_tells_its_topic),
+        (FollowsItsParameters, state_checks.parameters_take_effect_at_the_next_fit),
         (KeepsTheCorpus, checks.dropped_words_are_not_stored),
     ],
 )

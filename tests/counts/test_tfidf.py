@@ -188,3 +188,33 @@ def test_one_hot_words():
 def test_a_term_that_lower_casing_hides_is_pointed_out():
     with pytest.warns(UserWarning, match="'Cat'"):
         TfIdf(vocabulary=["Cat", "dog"]).fit(TOY)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"vocabulary": ["fox", "owl"]},
+        {"vocabulary": ["dog", "cat"]},
+        {"vocabulary": ["cat"]},
+        {"vocabulary": None},
+        {"lowercase": False},
+        {"stop_words": "english"},
+        {"ngram_range": (1, 2)},
+    ],
+)
+def test_partial_fit_refuses_to_count_in_another_way(change):
+    model = TfIdf(vocabulary=["cat", "dog"]).partial_fit(TOY)
+    with pytest.raises(ValueError, match="has changed since the last batch"):
+        model.set_params(**change).partial_fit(TOY)
+
+
+def test_partial_fit_takes_up_new_weights_and_the_same_vocabulary_in_another_form():
+    model = TfIdf(vocabulary=["cat", "dog"]).partial_fit(TOY[:1])
+    model.set_params(vocabulary={"dog": 1, "cat": 0}, idf="standard").partial_fit(TOY[1:])
+    assert_allclose(model.idf_, np.log([3, 3]))
+
+
+def test_a_vocabulary_list_is_not_followed_after_the_fit():
+    model = TfIdf(vocabulary=["cat", "dog"]).fit(TOY)
+    model.vocabulary.reverse()
+    assert model.get_feature_names_out().tolist() == ["cat", "dog"]

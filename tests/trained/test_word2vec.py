@@ -14,7 +14,7 @@ pytestmark = pytest.mark.parametrize("Model", [SkipGram, CBOW, FastTextEmbedder]
 
 
 @pytest.mark.parametrize("n_jobs", [None, 2, 8])
-def test_topics_are_learned_and_the_loss_falls(Model, n_jobs):
+def test_many_epochs_keep_the_topics_and_lower_the_loss(Model, n_jobs):
     model = Model(n_components=20, n_jobs=n_jobs, random_state=0).fit(topical(3000)[0])
     assert topic_purity(model.word_vectors_) > 0.95  # random vectors get 0.26
     assert len(model.loss_curve_) == model.n_epochs_ == 100
