@@ -74,12 +74,14 @@ _SHARED = {
     """,
     "n_jobs": """
         n_jobs : int or None, default=None
-            Threads; -1 is every core. The result does not depend on them.
+            Threads; -1 is every core, and None follows ``joblib.parallel_config`` or is 1. The
+            result does not depend on them.
     """,
     "lock_free_n_jobs": """
         n_jobs : int or None, default=None
-            Threads; -1 is every core. Several threads update the vectors without locks, so only
-            one thread gives the same bits for the same `random_state`.
+            Threads; -1 is every core, and None follows ``joblib.parallel_config`` or is 1. Several
+            threads update the vectors without locks, so only one thread gives the same bits for
+            the same `random_state`.
     """,
     "training": """
         random_state : int, RandomState or None, default=None

@@ -127,6 +127,11 @@ def _doc2vec(old: State) -> tuple[State, State]:
 
 def _centroid(old: State) -> tuple[State, State]:
     pooler = _pooler(old, **_pick(old, "tf", "weighting", "center", "norm"))
+    # If `weighting` was changed after the fit, the stored weights applied all the same.
+    if not len(pooler["word_weights"]):
+        pooler["pooling"]["weighting"] = "uniform"
+    elif old["weighting"] == "uniform":
+        pooler["pooling"]["weighting"] = "sif"
     if hasattr(old["word_model_"], "stop_words"):  # an estimator reads by its own options
         pooler["lookup"]["tokenizer"] = _tokenizer(old["word_model_"].__dict__)
     return pooler, _take(old, "word_model", "coverage")
@@ -178,6 +183,8 @@ def _phrases(old: State) -> tuple[State, State]:
 def _classifier(old: State) -> tuple[State, State]:
     _discard(old, "n_epochs")
     idf, lengths = old.pop("idf_"), old["char_ngram_range"]
+    if not len(idf):  # which counted as ones, if `weighting` was changed after the fit
+        idf = np.ones(len(old["embeddings_"]), np.float32)
     features = {
         "known": _known_words(old),
         "word_ngrams": int(old["word_ngrams"]),

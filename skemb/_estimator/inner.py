@@ -1,6 +1,7 @@
 """Use an estimator, which may be anyone's, inside one of ours."""
 
 import copy
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -23,34 +24,36 @@ def plain_output() -> AbstractContextManager[Any]:
 
 
 class Held:
-    """A fitted estimator as it is now, whatever is done later to the one that was given.
+    """A fitted estimator that stays as it is now.
 
-    `shown` is the copy for the user, who may set its `device` or `n_jobs`. Should they train it,
-    a second copy takes over.
+    The user gets to see `shown`, and may set its `device` or `n_jobs`. Should they train it,
+    `original` takes over.
     """
 
     def __init__(self, estimator: Any) -> None:
-        ours: list[TextEstimator[Any, Any]] = []
-        self.shown, self.original = _snapshot(estimator, ours), _snapshot(estimator, [])
-        self._fits = [(own, last_fit(own)) for own in ours]
+        self._fits: list[tuple[TextEstimator[Any, Any], object]] = []
+        self.shown, self.original = estimator, snapshot(estimator, self._note_fit)
 
     def current(self) -> Any:
-        is_unchanged = all(last_fit(own) is fit for own, fit in self._fits)
+        is_unchanged = all(last_fit(ours) is fit for ours, fit in self._fits)
         return self.shown if is_unchanged else self.original
 
+    def _note_fit(self, ours: TextEstimator[Any, Any]) -> None:
+        self._fits.append((ours, last_fit(ours)))
 
-def _snapshot(value: Any, ours: list[TextEstimator[Any, Any]]) -> Any:
-    """Copy an estimator and those inside it, but none of their arrays. Lists skemb's in `ours`.
+
+def snapshot(value: Any, visit: Callable[[TextEstimator[Any, Any]], None] = lambda _: None) -> Any:
+    """Copy an estimator and those inside it, but none of their arrays. `visit` sees skemb's.
 
     A fit replaces attributes, and so leaves such a copy alone.
     """
     if type(value) in (list, tuple):  # such as a pipeline's steps
-        return type(value)(_snapshot(item, ours) for item in value)
+        return type(value)(snapshot(item, visit) for item in value)
+    if isinstance(value, TextEstimator):
+        visit(value)
+        return copy.copy(value)
     if not isinstance(value, BaseEstimator):
         return value
-    twin = copy.copy(value)
-    if isinstance(twin, TextEstimator):
-        ours.append(twin)
-    else:
-        vars(twin).update({name: _snapshot(item, ours) for name, item in vars(twin).items()})
+    twin = object.__new__(type(value))  # `copy` would run its pickling code, which may load files
+    twin.__dict__.update({name: snapshot(item, visit) for name, item in vars(value).copy().items()})
     return twin

@@ -56,10 +56,11 @@ def character_classes(keep_punctuation: bool) -> np.ndarray:
 def encodings(lowercase: bool) -> np.ndarray:
     """What `_encoding` gives for the first plane. Lowering here leaves Python fewer spellings."""
     points = np.arange(_N_TABULATED)
-    for point in range(_LOWER_CASED if lowercase else 0):
-        lower = chr(point).lower()
-        if len(lower) == 1 and chr(point) != "Σ":  # whose lower case depends on its place
-            points[point] = ord(lower)
+    if lowercase:
+        for point in range(_LOWER_CASED):
+            lower = chr(point).lower()
+            if len(lower) == 1 and chr(point) != "Σ":  # whose lower case depends on its place
+                points[point] = ord(lower)
     return _tabulate(points)
 
 

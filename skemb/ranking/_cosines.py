@@ -9,7 +9,7 @@ from sklearn.utils import check_array
 
 from skemb._estimator.base import TextEstimator, is_own
 from skemb._estimator.fit import State
-from skemb._estimator.inner import Held, plain_output, unfrozen
+from skemb._estimator.inner import Held, plain_output, snapshot, unfrozen
 from skemb._native.caching import derived
 from skemb._native.columns import transposed
 from skemb._native.jit import read_only
@@ -117,7 +117,7 @@ class Cosines:
 
     @classmethod
     def restore(cls, state: State) -> "Cosines":
-        vectorizer = Held(state["vectorizer"])
+        vectorizer = Held(snapshot(state["vectorizer"]))  # a pickle of 0.1 shares a frozen one
         if "units" in state:
             return cls(vectorizer, DenseDocuments(read_only(state["units"])))
         return cls(vectorizer, SparseDocuments(state["postings"], state["shape"]))

@@ -10,7 +10,7 @@ from sklearn.utils import Tags, get_tags
 
 from skemb._estimator.base import FittedAttribute, TextEstimator
 from skemb._estimator.fit import Fit, NoRecord
-from skemb._estimator.inner import Held
+from skemb._estimator.inner import Held, snapshot
 from skemb._estimator.transformer import TrainingRows
 from skemb._parameters import NONE, Rule
 from skemb._text.documents import Documents
@@ -77,15 +77,14 @@ class CosineRanker(Ranker[Cosines]):
             TfIdf(n_jobs=self.n_jobs) if self.vectorizer is None else clone(self.vectorizer)
         )
         if isinstance(vectorizer, FrozenEstimator):
-            held = Held(vectorizer)  # first, since another thread may be training it
-            vectors = vectorize(held.original, "transform", X)
+            vectorizer = snapshot(vectorizer)  # its owner may train it further
+            vectors = vectorize(vectorizer, "transform", X)
         else:
             vectors = vectorize(vectorizer, "fit_transform", X)
-            held = Held(vectorizer)
         require_documents(0 if vectors is None else vectors.shape[0])
         kind: Any = SparseDocuments if sparse.issparse(vectors) else DenseDocuments
         units = kind.units_of(vectors)
         documents = kind.of(units, self.n_jobs)
-        return Fit(Cosines(held, documents), NoRecord()), lambda: documents.scores(
+        return Fit(Cosines(Held(vectorizer), documents), NoRecord()), lambda: documents.scores(
             units, self.n_jobs
         )
