@@ -12,7 +12,7 @@ _FAN_IN = 4
 
 
 def is_spread(X: Any) -> bool:
-    return hasattr(X, "to_delayed") and hasattr(type(X), "__dask_graph__")
+    return hasattr(type(X), "__dask_graph__") and hasattr(X, "to_delayed")
 
 
 def task(function: Callable[..., Any], *arguments: Any) -> Any:
