@@ -50,12 +50,7 @@ class Features:
         n_columns = self._n_slots - 1
         slot_columns = np.append(np.arange(n_columns, dtype=np.int32), np.int32(-1))
         counts = self._counts(words, corpus, slot_columns, n_columns, n_jobs)
-        frequencies = Frequencies.zeros(n_columns)
-        frequencies.add(counts)
-        [seen], n_words = frequencies.documents.nonzero(), len(self.known.words)
-        idf = inverse_document_frequencies(
-            frequencies.documents[seen], corpus.n_documents, "smooth"
-        )
+        (seen, idf), n_words = _seen_columns_and_idf(counts), len(self.known.words)
         buckets = (seen[n_words:] - n_words).astype(np.int32)
         features = replace(self, buckets=buckets, idf=idf if uses_idf else None)
         counts = counts.renumber_in_place(features._slot_columns[:-1], features.n_features)
@@ -127,6 +122,13 @@ class Features:
     @classmethod
     def restore(cls, state: State) -> "Features":
         return cls(**{**state, "known": KnownWords.restore(state["known"])})
+
+
+def _seen_columns_and_idf(counts: Rows) -> tuple[np.ndarray, np.ndarray]:
+    frequencies = Frequencies.zeros(counts.n_columns)
+    frequencies.add(counts)
+    [seen] = frequencies.documents.nonzero()
+    return seen, inverse_document_frequencies(frequencies.documents[seen], counts.n_rows, "smooth")
 
 
 @inlined
