@@ -78,17 +78,16 @@ class Analyzer(NamedTuple):
         lexicon: Lexicon | None,
         n_jobs: int | None,
         collect: Callable[[Rows], object],
-        count: Callable[[Corpus], Rows] = count_terms,
     ) -> None:
         """`count_blocks` for documents that are still to be read."""
         if lexicon is not None:
-            lexicon.stream(X, lambda block: count(self._find(terms, block)), n_jobs, collect)
+            lexicon.stream(X, lambda block: count_terms(self._find(terms, block)), n_jobs, collect)
             return
         reading = self._read_characters(X, n_jobs)
         points, offsets, _ = reading.symbols
         ids = terms.character_ids.take(points, out=points, mode="clip")
         reading = reading.with_symbols(Corpus(ids, offsets, terms.n_symbols))
-        self.count_blocks(reading, terms, n_jobs, collect, count)
+        self.count_blocks(reading, terms, n_jobs, collect)
 
     def count_blocks(
         self,
@@ -96,9 +95,8 @@ class Analyzer(NamedTuple):
         terms: Terms,
         n_jobs: int | None,
         collect: Callable[[Rows], object],
-        count: Callable[[Corpus], Rows] = count_terms,
     ) -> None:
-        """Find each block's terms and `count` them in threads, and `collect` the rows in order."""
+        """Hand the documents' term counts to `collect`, block by block."""
         find: Callable[[Corpus], Corpus] = partial(self._find, terms)
         terms_per_token = self.longest - self.shortest + 1
         if reading.spellings is not None:
@@ -107,7 +105,7 @@ class Analyzer(NamedTuple):
             find = partial(Corpus.expanded, lists=IdLists(*writer.finish()))
             terms_per_token *= _TERMS_PER_WORD
         blocks = reading.documents.blocks(_BLOCK_TERMS // terms_per_token)
-        run_jobs(lambda block: count(find(block)), blocks, n_jobs, collect)
+        run_jobs(lambda block: count_terms(find(block)), blocks, n_jobs, collect)
 
     def _find(self, terms: Terms, corpus: Corpus) -> Corpus:
         return terms.find(corpus, self.shortest, self.longest, self.kind == "char_wb")

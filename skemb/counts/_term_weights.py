@@ -12,10 +12,9 @@ from skemb._native.norms import normalize_in_place
 from skemb._native.row_writer import RowWriter
 from skemb._native.rows import Rows, row_blocks
 from skemb._native.threads import run_jobs
-from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
 from skemb._text.lexicon import Lexicon
-from skemb._text.term_weights import count_terms, inverse_document_frequencies, weigh_in_place
+from skemb._text.term_weights import inverse_document_frequencies, weigh_in_place
 from skemb._text.vocabulary import positions
 from skemb.counts._tally import Tally, kept_columns
 from skemb.counts._term_counter import TermCounter, TermParameters
@@ -55,22 +54,17 @@ class TermWeights:
 
     def rows(self, X: Documents, n_jobs: int | None) -> Rows:
         writer = RowWriter(self.terms.n_columns)
-
-        def count_and_weigh(terms: Corpus) -> Rows:
-            return self._weigh_block(count_terms(terms))
-
-        analyzer = self.counter.analyzer
-        analyzer.count_known(X, self.terms, self._lexicon, n_jobs, writer.append, count_and_weigh)
-        return writer.finish()
+        self.counter.analyzer.count_known(X, self.terms, self._lexicon, n_jobs, writer.append)
+        # In a pass of its own, the idf of many n-grams stays in the cache.
+        return self.weigh_in_place(writer.finish(), n_jobs)
 
     def weigh_in_place(self, counts: Rows, n_jobs: int | None) -> Rows:
-        blocks = row_blocks(counts.offsets, 1 << 19, 1 << 16)
-        run_jobs(lambda rows: self._weigh_block(counts.block(rows)), blocks, n_jobs)
-        return counts
+        def weigh(rows: slice) -> None:
+            block = weigh_in_place(counts.block(rows), self.tf, self.idf, self.log_base)
+            normalize_in_place(block, self.norm)
 
-    def _weigh_block(self, counts: Rows) -> Rows:
-        weights = weigh_in_place(counts, self.tf, self.idf, self.log_base)
-        return normalize_in_place(weights, self.norm)
+        run_jobs(weigh, row_blocks(counts.offsets, 1 << 19, 1 << 16), n_jobs)
+        return counts
 
     def state(self) -> State:
         return {
