@@ -138,7 +138,8 @@ def _centroid(old: State) -> tuple[State, State]:
 
 
 def _term_weights(old: State, norm: str | None) -> State:
-    given, idf = old["vocabulary"], old.pop("idf_", np.empty(0, np.float32))
+    given = old["vocabulary"]
+    idf = old.pop("idf_", np.empty(0, np.float32))
     if isinstance(given, Mapping):
         given = sorted(given, key=given.__getitem__)
     elif isinstance(given, set | frozenset):
@@ -182,7 +183,8 @@ def _phrases(old: State) -> tuple[State, State]:
 
 def _classifier(old: State) -> tuple[State, State]:
     _discard(old, "n_epochs")
-    idf, lengths = old.pop("idf_"), old["char_ngram_range"]
+    idf = old.pop("idf_")
+    lengths = old["char_ngram_range"]
     if not len(idf):  # which counted as ones, if `weighting` was changed after the fit
         idf = np.ones(len(old["embeddings_"]), np.float32)
     features = {
@@ -200,7 +202,8 @@ def _classifier(old: State) -> tuple[State, State]:
 
 def _word_index(old: State, scoring: tuple[str, ...]) -> tuple[State, State]:
     """Neither counts nor lengths were stored, and the weights do not give them back."""
-    postings, no_lengths = old.pop("postings_"), np.zeros(old.pop("n_documents_"), np.uint8)
+    postings = old.pop("postings_")
+    no_lengths = np.zeros(old.pop("n_documents_"), np.uint8)
     model = {
         "known": _known_words(old),
         "scoring": scoring,

@@ -72,7 +72,8 @@ def document_map(
                 f"There are {np.shape(rows)[0]:,} points but {len(values):,} {name}. Give one for "
                 "each."
             )
-    points, ax = _project(rows, method), _axes(ax)
+    points = _project(rows, method)
+    ax = _axes(ax)
     members = np.array([str(group) for group in ([""] * len(points) if groups is None else groups)])
     names = list(dict.fromkeys(members.tolist()))
     colours = colormaps["tab10" if len(names) <= 10 else "tab20"]
@@ -107,7 +108,8 @@ def analogy_arrows(model: Any, pairs: Sequence[tuple[str, str]], *, ax: Axes | N
     if not len(pairs) or any(isinstance(pair, str) or len(pair) != 2 for pair in pairs):
         raise InputError("pairs must be a list such as [('man', 'woman'), ('king', 'queen')].")
     words = _word_list([*dict.fromkeys(word for pair in pairs for word in pair)])
-    points, ax = _project(vectors_of(model)[words], "pca"), _axes(ax)
+    points = _project(vectors_of(model)[words], "pca")
+    ax = _axes(ax)
     ax.scatter(points[:, 0], points[:, 1], s=24, linewidths=0)
     for tail, head in pairs:
         style = {"arrowstyle": "->", "color": "0.6", "shrinkA": 4, "shrinkB": 4}
@@ -182,7 +184,8 @@ def _finish_map(ax: Axes, points: np.ndarray, labels: list[str], method: str) ->
     ax.margins(0.08)
     figure: Any = ax.figure
     figure.canvas.draw()  # settles the layout, so that labels can be measured
-    frame, taken = ax.get_window_extent(), list[Any]()
+    frame = ax.get_window_extent()
+    taken = list[Any]()
     dots = ax.transData.transform(points[: len(labels)][:_MAX_LABELS])
     for point, label in zip(points, labels[:_MAX_LABELS], strict=False):
         text = ax.annotate(
@@ -211,7 +214,8 @@ def _heatmap(ax: Axes, values: np.ndarray, words: list[str], meaning: str, **col
     image = ax.imshow(values, **colours)
     ax.figure.colorbar(image, ax=ax, label=meaning)
     ticks = range(0, len(words), math.ceil(len(words) / 50))
-    names, size = [_short(words[i]) for i in ticks], min(10, 330 / len(ticks))
+    names = [_short(words[i]) for i in ticks]
+    size = min(10, 330 / len(ticks))
     ax.set_xticks(
         ticks,
         names,

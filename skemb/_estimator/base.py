@@ -30,7 +30,7 @@ class TextEstimator(BaseEstimator, Generic[Model, Record]):
     _last_fit: Fit[Model, Record] | None = None
 
     @property
-    def _fitted(self) -> Fit[Model, Record]:
+    def _current_fit(self) -> Fit[Model, Record]:
         """Read it once in each call."""
         if (fit := self._last_fit) is None:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
@@ -96,7 +96,9 @@ class FittedAttribute(Generic[Value]):
     """
 
     def __init__(self, path: str, *, is_optional: bool = False, is_costly: bool = False) -> None:
-        self._read, self._is_optional, self.is_costly = attrgetter(path), is_optional, is_costly
+        self._read = attrgetter(path)
+        self._is_optional = is_optional
+        self.is_costly = is_costly
         self.__doc__ = None  # the estimator's docstring describes it
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -111,7 +113,7 @@ class FittedAttribute(Generic[Value]):
     def __get__(self, estimator: TextEstimator[Any, Any] | None, owner: type) -> Self | Value:
         if estimator is None:
             return self
-        fit = estimator._fitted
+        fit = estimator._current_fit
         try:
             value = self._read(fit)
         except AttributeError:
@@ -131,7 +133,7 @@ class FittedAttribute(Generic[Value]):
 
 def fit_of(estimator: TextEstimator[Model, Record]) -> Fit[Model, Record]:
     """For an estimator that holds another one."""
-    return estimator._fitted
+    return estimator._current_fit
 
 
 def last_fit(estimator: TextEstimator[Model, Record]) -> Fit[Model, Record] | None:

@@ -32,7 +32,8 @@ class Held:
 
     def __init__(self, estimator: Any) -> None:
         self._fits: list[tuple[TextEstimator[Any, Any], object]] = []
-        self.shown, self.original = estimator, snapshot(estimator, self._note_fit)
+        self.shown = estimator
+        self.original = snapshot(estimator, self._note_fit)
 
     def current(self) -> Any:
         is_unchanged = all(last_fit(ours) is fit for ours, fit in self._fits)

@@ -57,7 +57,8 @@ def drain(row: Accumulator, values: np.ndarray, columns: np.ndarray, size: int) 
             while cells:
                 cell = np.uint64(_GROUP * group + trailing_zeros(cells))
                 cells = without_lowest_bit(cells)
-                values[np.uint64(size)], columns[np.uint64(size)] = sums[cell], cell
+                values[np.uint64(size)] = sums[cell]
+                columns[np.uint64(size)] = cell
                 sums[cell] = used[cell] = 0
                 size += 1
     return size

@@ -22,7 +22,8 @@ class derived(Generic[Value]):
     def __get__(self, instance: object, owner: type | None = None) -> Value:
         if instance is None:
             return self  # type: ignore[return-value]
-        values, key = vars(instance), (id(instance), self._name)
+        values = vars(instance)
+        key = (id(instance), self._name)
         with _LOCKS.setdefault(key, threading.Lock()):
             try:
                 if self._name not in values:  # from now on, Python finds it there and not here

@@ -61,5 +61,6 @@ def _scatter(rows: Rows, first: int, last: int, cursors: np.ndarray, out: Rows) 
         for entry in range(np.uint64(rows.offsets[row]), np.uint64(rows.offsets[row + 1])):
             column = np.uint32(rows.columns[entry])
             place = np.uint64(cursors[column])
-            out.values[place], out.columns[place] = rows.values[entry], row
+            out.values[place] = rows.values[entry]
+            out.columns[place] = row
             cursors[column] += 1

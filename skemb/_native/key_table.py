@@ -35,7 +35,8 @@ def _fill(table: np.ndarray, keys: np.ndarray, first_number: int) -> None:
     for i in range(len(keys)):
         prefetch(table, _home(table, keys[min(i + _AHEAD, len(keys) - 1)]), 0)
         slot = _slot(table, keys[i])
-        table[slot, 0], table[slot, 1] = keys[i], first_number + i
+        table[slot, 0] = keys[i]
+        table[slot, 1] = first_number + i
 
 
 @kernel

@@ -16,7 +16,8 @@ NORM_POWERS = Options("norm", {"l1": 1, "l2": 2, None: 0})
 @inlined
 def scale_to_unit(values: np.ndarray, start: int, stop: int, power: int) -> None:
     """Divide values[start:stop] by their norm with the power 1 or 2."""
-    entries, total = range(np.uint64(start), np.uint64(stop)), 0.0
+    entries = range(np.uint64(start), np.uint64(stop))
+    total = 0.0
     for entry in entries:
         value = np.float64(values[entry])
         total += value * value if power == 2 else abs(value)

@@ -29,18 +29,21 @@ class RowWriter:
         if self._offsets:
             self._write(block)
         elif self._only is None:
-            self._only, self.n_entries = block, len(block.values)
+            self._only = block
+            self.n_entries = len(block.values)
         else:
             capacity = min(self._capacity, _MOST_RESERVED)
             self._values = np.empty(capacity, np.float32)
             self._columns = np.empty(capacity, np.int32)
-            self._offsets, self.n_entries = [np.zeros(1, np.int64)], 0
+            self._offsets = [np.zeros(1, np.int64)]
+            self.n_entries = 0
             self._write(self._only)
             self._write(block)
             self._only = None
 
     def _write(self, block: Rows) -> None:
-        start, self.n_entries = self.n_entries, self.n_entries + len(block.values)
+        start = self.n_entries
+        self.n_entries = self.n_entries + len(block.values)
         if self.n_entries > len(self._values):
             self._values = extended(self._values[:start], _GROWTH * self.n_entries)
             self._columns = extended(self._columns[:start], _GROWTH * self.n_entries)

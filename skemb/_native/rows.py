@@ -37,10 +37,8 @@ class Rows(NamedTuple):
     @classmethod
     def over(cls, matrix: Any) -> "Rows":
         """Writable arrays of a float32 CSR matrix that is ours, and known to be sound."""
-        columns, offsets = (
-            matrix.indices.astype(np.int32, copy=False),
-            matrix.indptr.astype(np.int64),
-        )
+        columns = matrix.indices.astype(np.int32, copy=False)
+        offsets = matrix.indptr.astype(np.int64)
         return cls(matrix.data, columns, offsets, matrix.shape[1])
 
     @classmethod
@@ -104,7 +102,7 @@ class Rows(NamedTuple):
 
 def check_indices(matrix: Any) -> None:
     """Of a user's matrix, if it is sparse, before scipy's own compiled code follows them."""
-    if sparse.issparse(matrix):
+    if sparse.issparse(matrix) and matrix.ndim == 2:
         Rows.of(matrix)
 
 
@@ -171,7 +169,9 @@ def read_only_matrix(matrix: Any) -> Any:
 
 def row_blocks(offsets: np.ndarray, n_entries: int, n_rows: int) -> list[slice]:
     """At least one block of rows, each with about `n_entries` entries and at most `n_rows` rows."""
-    blocks, first, total = [], 0, len(offsets) - 1
+    blocks = []
+    first = 0
+    total = len(offsets) - 1
     while total - first > 1 and (
         total - first > n_rows or offsets.item(total) - offsets.item(first) > n_entries
     ):

@@ -36,7 +36,8 @@ LINE = 16  # floats in a cache line
 SCORE_LANES = 8  # a tile's dot products fill this many lanes
 MAX_TILE = 8 if LANES == 16 else 6  # two tiles and three more vectors must fit the registers
 
-_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+_FLOAT = ir.FloatType()
+_INT = ir.IntType(32)
 
 
 @inlined

@@ -44,7 +44,8 @@ def batches(
         if split is not None:
             document = split(as_document(document, row), row)
         if type(document) is str and len(document) <= _BATCH_CHARACTERS:
-            text, layout = document, len(document)
+            text = document
+            layout = len(document)
         elif type(document) is list and len(document) <= _BATCH_TOKENS:
             text, layout = _joined(document, row)
         else:
@@ -52,14 +53,18 @@ def batches(
             text, layout = next(pieces)
             for following in pieces:
                 yield TextBatch([*texts, text], [*layouts, layout], False)
-                texts, layouts, size = [], [], 0
+                texts = []
+                layouts = []
+                size = 0
                 text, layout = following
         texts.append(text)
         layouts.append(layout)
         size += len(text) + 8
         if size >= _BATCH_CHARACTERS:
             yield TextBatch(texts, layouts, True)
-            texts, layouts, size = [], [], 0
+            texts = []
+            layouts = []
+            size = 0
     if texts:
         yield TextBatch(texts, layouts, True)
 

@@ -20,7 +20,8 @@ class Lexicon:
     """Encodes each word by its position. Other words get the id `unknown`; -1 drops them."""
 
     def __init__(self, tokenizer: Tokenizer, words: Sequence[str], unknown: int = -1) -> None:
-        self._tokenizer, self._table = tokenizer, SpellingTable()
+        self._tokenizer = tokenizer
+        self._table = SpellingTable()
         self._n_words = max(len(words), unknown + 1)
         self._table.add_words(words)
         dropped = self._table.add_words([*tokenizer.dropped()])

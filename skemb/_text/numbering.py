@@ -66,7 +66,9 @@ def number_spellings(
             Corpus(ids, offsets, size), own, [Totals(), Totals(size, len(own), len(ids))]
         )
     batches = chain(head, batches)
-    writer, text, bounds = CorpusWriter(0), GrowingArray(np.uint8), [Totals()]
+    writer = CorpusWriter(0)
+    text = GrowingArray(np.uint8)
+    bounds = [Totals()]
     for first in batches:
         shared = _SharedTable(bounds[-1].n_spellings, classes, encodings)
         jobs = shared.until_full(first, batches)
@@ -85,9 +87,11 @@ class _SharedTable:
     """Each thread looks tokens up in a table of its own, and brings only new spellings here."""
 
     def __init__(self, first_number: int, classes: np.ndarray, encodings: np.ndarray) -> None:
-        self.table, self._first_number = SpellingTable(), first_number
+        self.table = SpellingTable()
+        self._first_number = first_number
         self._characters = classes, encodings
-        self._owner, self._lock = threading.get_ident(), threading.Lock()
+        self._owner = threading.get_ident()
+        self._lock = threading.Lock()
         self._own: dict[int, tuple[SpellingTable, GrowingArray]] = {}
 
     @property
@@ -134,7 +138,9 @@ def number_batch(
     data, bounds, offsets = find_tokens(utf32, layouts, classes, encodings)
     zero, no, yes = np.int64(0), np.bool_(False), np.bool_(True)  # literals would recompile
     numbers = number_tokens(data, bounds, zero, slots, entries, text, size, zero, no)[0]
-    places, n_others, n_bytes = np.empty(len(numbers), np.int32), zero, zero
+    places = np.empty(len(numbers), np.int32)
+    n_others = zero
+    n_bytes = zero
     for token in range(len(numbers)):
         if numbers[token] < 0:  # move it to the front
             start, stop = bounds[token], bounds[token + 1]

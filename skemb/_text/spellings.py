@@ -24,7 +24,8 @@ class SpellingTable:
     """Spellings in order of first sight: an entry for each, and their bytes with NULs between."""
 
     size = _n_bytes = 0
-    _slots, _entries = np.full((1, 1), -1, np.int32), np.empty((0, 4), np.uint64)
+    _slots = np.full((1, 1), -1, np.int32)
+    _entries = np.empty((0, 4), np.uint64)
     _text = np.empty(0, np.uint8)
 
     def add(self, data: np.ndarray, bounds: np.ndarray, gap: int = 0) -> np.ndarray:
@@ -139,14 +140,16 @@ def number_tokens(
     for first in range(0, len(numbers), _GROUP):
         n_tokens = min(_GROUP, len(numbers) - first)
         for i in range(n_tokens):
-            start, stop = bounds[np.uint64(first + i)], bounds[np.uint64(first + i + 1)] - gap
+            start = bounds[np.uint64(first + i)]
+            stop = bounds[np.uint64(first + i + 1)] - gap
             keys[i, 0], keys[i, 1], keys[i, 2] = _key(data, start, stop - start)
             keys[i, 3] = _first_slot(keys, i, mask)
             prefetch_to_read(slots, 0, keys[i, 3])
         for i in range(n_tokens):
             prefetch_to_read(entries, max(slots[0, keys[i, 3]], 0), 0)
         for i in range(n_tokens):
-            start, stop = bounds[np.uint64(first + i)], bounds[np.uint64(first + i + 1)] - gap
+            start = bounds[np.uint64(first + i)]
+            stop = bounds[np.uint64(first + i + 1)] - gap
             slot = keys[i, 3]
             while True:
                 number = np.int64(slots[0, slot])

@@ -23,7 +23,8 @@ _NO_WEIGHTS = read_only(NO_VALUES)
 def count_terms(corpus: Corpus) -> Rows:
     """Each document's distinct terms in order, with their counts."""
     ids, offsets, n_terms = corpus
-    term_bits, n_documents = n_terms.bit_length(), len(offsets) - 1
+    term_bits = n_terms.bit_length()
+    n_documents = len(offsets) - 1
     keys = np.empty(len(ids), np.uint32 if n_documents << term_bits <= 2**32 else np.uint64)
     _tag_with_document(ids, offsets, term_bits, keys)
     keys.sort()  # numpy's sort is vectorised, and beats a tally followed by a sort of each row

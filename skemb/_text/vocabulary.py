@@ -89,7 +89,8 @@ def alphabetical_order(words: list[str]) -> np.ndarray:
 
 def alphabetized(words: list[str]) -> tuple[list[str], np.ndarray]:
     """The words in order, and the new place of each."""
-    order, places = alphabetical_order(words), np.empty(len(words), np.int32)
+    order = alphabetical_order(words)
+    places = np.empty(len(words), np.int32)
     places[order] = np.arange(len(words), dtype=np.int32)
     return [words[i] for i in order.tolist()], places
 

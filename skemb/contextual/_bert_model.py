@@ -44,7 +44,8 @@ class BertModel:
     encoders: dict[str, Any] = field(default_factory=dict)  # those loaded so far, by device
 
     def pooled(self, X: Documents, device: str) -> np.ndarray:
-        shape, pool = (len(self.layers), self.n_dimensions), POOLINGS[self.pooling]
+        shape = (len(self.layers), self.n_dimensions)
+        pool = POOLINGS[self.pooling]
         blocks: list[np.ndarray] = [np.zeros((0, *shape), np.float32)]
         for documents, _, _, states in self._run(X, device):
             sums = np.zeros((len(documents), *shape), np.float32)
@@ -56,7 +57,8 @@ class BertModel:
         return np.concatenate(blocks)
 
     def token_vectors(self, X: Documents, device: str) -> list[TokenVectors]:
-        found, first = list[TokenVectors](), len(self._encoder(device).prefix)
+        found = list[TokenVectors]()
+        first = len(self._encoder(device).prefix)
         for documents, texts, encodings, states in self._run(X, device):
             pieces = [
                 np.empty((len(self.layers), len(encoding), self.n_dimensions), np.float32)
@@ -88,7 +90,9 @@ class BertModel:
     def _run(
         self, X: Documents, device: str
     ) -> Iterator[tuple[list[Document], list[str], list[Any], Iterator[Any]]]:
-        documents, encoder, first_row = checked_documents(X), self._encoder(device), 0
+        documents = checked_documents(X)
+        encoder = self._encoder(device)
+        first_row = 0
         while block := list(islice(documents, _DOCUMENTS_AT_ONCE)):
             texts = [whole_text(document, row) for row, document in enumerate(block, first_row)]
             encodings = encoder.tokenize(texts)

@@ -61,7 +61,8 @@ class Encoder:
             getattr(model.config, "max_position_embeddings", _NO_LIMIT) - unused,
         )
         self.max_length = limit if 0 < limit < _NO_LIMIT else 512
-        self.n_layers, self.width = model.config.num_hidden_layers + 1, model.config.hidden_size
+        self.n_layers = model.config.num_hidden_layers + 1
+        self.width = model.config.hidden_size
 
     def tokenize(self, texts: list[str]) -> list[Any]:
         readable = [_UNREADABLE.sub(" ", text) for text in texts]
@@ -79,7 +80,8 @@ class Encoder:
         room = min(max_length or self.max_length, self.max_length) - len(self.prefix + self.suffix)
         found = []
         for document, encoding in enumerate(encodings):
-            start, size = 0, len(encoding)
+            start = 0
+            size = len(encoding)
             words = encoding.word_ids if size > room else []
             while size - start > room:
                 n_windows = ceil_div(size - start, room)

@@ -92,5 +92,6 @@ class ElmoModel:
 
     @classmethod
     def restore(cls, state: State) -> "ElmoModel":
-        tokenizer, mix = Tokenizer(**state["tokenizer"]), LayerMix(**state["mix"])
+        tokenizer = Tokenizer(**state["tokenizer"])
+        mix = LayerMix(**state["mix"])
         return cls(**{**state, "tokenizer": tokenizer, "mix": mix})

@@ -16,7 +16,9 @@ _WORDS_AT_ONCE = 256
 
 class Network:
     def __init__(self, options: Options, weights: Weights, device: Any) -> None:
-        self.cnn, self.lstm, self.device = options["char_cnn"], options["lstm"], device
+        self.cnn = options["char_cnn"]
+        self.lstm = options["lstm"]
+        self.device = device
         self.weights = {name: torch.tensor(array, device=device) for name, array in weights.items()}
 
     def tensor(self, array: np.ndarray) -> Tensor:
@@ -37,9 +39,11 @@ class Network:
 
     def embed_words(self, characters: np.ndarray) -> Tensor:
         """The layer without context, for each row of character ids."""
-        weights, filters = self.weights, self.cnn["filters"]
+        weights = self.weights
+        filters = self.cnn["filters"]
         lengths = (characters != _PADDING).sum(axis=1)
-        order, blocks = np.argsort(lengths, kind="stable"), []
+        order = np.argsort(lengths, kind="stable")
+        blocks = []
         for rows in np.array_split(order, ceil_div(len(order), _WORDS_AT_ONCE)):
             # One window of nothing but padding gives the same maximum as all of them.
             ids = characters[rows, : lengths[rows[-1]] + max(length for length, _ in filters)]
@@ -71,7 +75,8 @@ class Network:
         stops = np.cumsum(lengths)[sentence]
         order = np.stack([stops - lengths[sentence] + step, stops - 1 - step])
         back = self.tensor(np.argsort(order, axis=1) + np.array([[0], [len(tokens)]]))
-        x, layers = functional.embedding(self.tensor(order), tokens), []
+        x = functional.embedding(self.tensor(order), tokens)
+        layers = []
         for layer in range(N_LSTM_LAYERS):
             output = self._run_layer(layer, x, np.bincount(step).tolist())
             x = output + x if layer and self.lstm.get("use_skip_connections") else output

@@ -43,7 +43,8 @@ class Sentences(NamedTuple):
     def framed(self, batch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The sentences' ids end to end, each between a start and an end, and their lengths."""
         spans = zip(self.starts[batch].tolist(), self.lengths[batch].tolist(), strict=True)
-        ids, n_words = list[Any](), self.corpus.n_words
+        ids = list[Any]()
+        n_words = self.corpus.n_words
         for start, length in spans:
             ids += [n_words], self.corpus.ids[start : start + length], [n_words + 1]
         return np.concatenate(ids), self.lengths[batch] + 2
@@ -52,7 +53,8 @@ class Sentences(NamedTuple):
 @torch.inference_mode()
 def embed(network: Network, words: list[str], sentences: Sentences, pool: bool) -> np.ndarray:
     """The three layers of each token, or their means over each document."""
-    corpus, table = sentences.corpus, network.embed_words(network.spell(words))
+    corpus = sentences.corpus
+    table = network.embed_words(network.spell(words))
     out = np.zeros(
         (corpus.n_documents if pool else len(corpus.ids), 3, 2 * table.shape[1]), np.float32
     )
@@ -84,10 +86,8 @@ def _predictions(
     ids, lengths = sentences.framed(batch)
     distinct, places = np.unique(ids, return_inverse=True)
     tokens = functional.embedding(network.tensor(places), network.embed_words(characters[distinct]))
-    top, words = (
-        network.contextualize(tokens, lengths)[-1],
-        np.flatnonzero(ids < sentences.corpus.n_words),
-    )
+    top = network.contextualize(tokens, lengths)[-1]
+    words = np.flatnonzero(ids < sentences.corpus.n_words)
     states = functional.embedding(
         network.tensor(np.concatenate([words - 1, len(ids) + words + 1])), top.flatten(0, 1)
     )
@@ -98,7 +98,8 @@ def _predictions(
 def perplexity(
     network: Network, words: list[str], classes: np.ndarray, sentences: Sentences
 ) -> float:
-    characters, loss = network.spell(words), 0.0
+    characters = network.spell(words)
+    loss = 0.0
     for batch in length_batches(sentences.lengths + 2, 2 * _TRAINING_TOKENS):
         states, targets = _predictions(network, characters, classes, sentences, batch)
         scores = functional.linear(
@@ -119,7 +120,8 @@ def train(
     random: np.random.Generator,
 ) -> list[float]:
     """Predict the next and the previous word, by Adam with a sampled softmax."""
-    sentences, characters = Sentences.of(corpus, _TRAINING_LENGTH), network.spell(words)
+    sentences = Sentences.of(corpus, _TRAINING_LENGTH)
+    characters = network.spell(words)
     n_classes = len(network.weights["softmax/b"])
     counts = np.bincount(classes, corpus.word_counts(), n_classes) + 0.1
     network.weights["softmax/b"] += torch.tensor(
@@ -131,7 +133,8 @@ def train(
         else np.ones(n_classes)
     )
     parameters = [weight.requires_grad_() for weight in network.weights.values()]
-    optimizer, n_seen = torch.optim.Adam(parameters, betas=(0.9, 0.98), fused=True), 0
+    optimizer = torch.optim.Adam(parameters, betas=(0.9, 0.98), fused=True)
+    n_seen = 0
 
     def batches(epoch: int) -> Iterator[list[np.ndarray]]:
         order = random.permutation(len(sentences.lengths))

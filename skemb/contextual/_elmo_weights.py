@@ -71,7 +71,8 @@ def shapes(options: Options) -> dict[str, tuple[int, ...]]:
     cnn = options["char_cnn"]
     hidden = options["lstm"]["dim"]
     width = options["lstm"]["projection_dim"]
-    embedding, n_filters = cnn["embedding"]["dim"], sum(n for _, n in cnn["filters"])
+    embedding = cnn["embedding"]["dim"]
+    n_filters = sum(n for _, n in cnn["filters"])
     found: dict[str, tuple[int, ...]] = {"char_embed": (N_CHARACTERS, embedding)}
     for i, (length, n) in enumerate(cnn["filters"]):
         found |= {f"CNN/W_cnn_{i}": (1, length, embedding, n), f"CNN/b_cnn_{i}": (n,)}

@@ -41,7 +41,8 @@ def learn_mix(pooled: np.ndarray, y: Any) -> tuple[np.ndarray, float]:
 
 
 def _loss(y: Any, n_documents: int) -> tuple[Any, int]:
-    kind, values = type_of_target(y), np.asarray(y)
+    kind = type_of_target(y)
+    values = np.asarray(y)
     if len(values) != n_documents:
         raise InputError(f"X has {n_documents:,} documents, but y has {len(values):,} rows.")
     if kind in ("binary", "multiclass"):

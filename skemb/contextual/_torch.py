@@ -30,7 +30,9 @@ def usable_device(name: str) -> Any:
 
 def length_batches(lengths: np.ndarray, n_tokens: int, padding: float = np.inf) -> list[np.ndarray]:
     """Positions by falling length, in batches of about `n_tokens` with little `padding`."""
-    order, batches, first = np.argsort(-lengths, kind="stable"), [], 0
+    order = np.argsort(-lengths, kind="stable")
+    batches = []
+    first = 0
     while first < len(order):
         batch = order[first : first + max(1, n_tokens // lengths[order[first]])]
         batches.append(batch[np.cumsum(lengths[batch[0]] - lengths[batch]) <= padding])

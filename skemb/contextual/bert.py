@@ -93,11 +93,11 @@ class BertEmbedder(TextTransformer[BertModel, NoRecord]):
         A word's vector is the mean of its pieces'. A string is split into words as the model
         splits it; a list of tokens keeps its own.
         """
-        return self._fitted.model.token_vectors(X, self.device)
+        return self._current_fit.model.token_vectors(X, self.device)
 
     def attention(self, text: str | Sequence[str]) -> Attention:
         """The pieces of one sentence, and how much each attends to each in every layer and head."""
-        return self._fitted.model.attention(text, self.device)
+        return self._current_fit.model.attention(text, self.device)
 
     def _fit(self, X: Documents, y: Any) -> tuple[Fit[BertModel, NoRecord], TrainingRows]:
         require_targets(self.layer_mix, y)
@@ -125,7 +125,7 @@ class BertEmbedder(TextTransformer[BertModel, NoRecord]):
         return [int(layer) % n_layers for layer in layers]
 
     def _transform(self, X: Documents) -> np.ndarray:
-        model = self._fitted.model
+        model = self._current_fit.model
         return model.mix.apply(model.pooled(X, self.device))
 
     def _feature_names(self) -> list[str]:

@@ -169,7 +169,7 @@ class ELMo(TextTransformer[ElmoModel, _Record]):
 
     def embed_tokens(self, X: Documents) -> list[TokenVectors]:
         """For each document: its words, and their vectors as (3 layers, n_words, n_dimensions)."""
-        model = self._fitted.model
+        model = self._current_fit.model
         return model.token_vectors(*model.read(X, self.n_jobs), self.device)
 
     def perplexity(self, X: Documents) -> float:
@@ -177,19 +177,22 @@ class ELMo(TextTransformer[ElmoModel, _Record]):
 
         The words outside `vocabulary_` count as one word.
         """
-        model = self._fitted.model
+        model = self._current_fit.model
         return model.perplexity(*model.read(X, self.n_jobs), self.device)
 
     def _fit(self, X: Documents, y: Any) -> tuple[Fit[ElmoModel, _Record], TrainingRows]:
         require_targets(self.layer_mix, y)
         require_extra("ELMo", "torch", "h5py")
-        tokenizer, options = Tokenizer.of(self), self._options()
+        tokenizer = Tokenizer.of(self)
+        options = self._options()
         counted, corpus = count_words(X, tokenizer, self.n_jobs)
         counted, corpus = keep_words(counted, corpus, alphabetical_order(counted.words))
         if self.weights is None:
             weights, vocabulary, losses = self._train(options, counted, corpus)
         else:
-            weights, vocabulary, losses = read_weights(self.weights, options), None, None
+            weights = read_weights(self.weights, options)
+            vocabulary = None
+            losses = None
 
         even = LayerMix.even(N_LAYERS)
         model = ElmoModel(tokenizer, options, weights, vocabulary, self.max_length, even)
@@ -214,7 +217,8 @@ class ELMo(TextTransformer[ElmoModel, _Record]):
 
         min_count = resolve_min_count(self.min_count, counted)
         predicted = counted.subset(commonest_words(counted, min_count, self.max_features))
-        vocabulary, random = positions(predicted.words), generator(self.random_state)
+        vocabulary = positions(predicted.words)
+        random = generator(self.random_state)
         classes = ids_of(counted.words, vocabulary, unknown=len(vocabulary))
         first_weights = random_weights(options, len(vocabulary) + 1, random)
         network = new_network(options, first_weights, self.device)
@@ -226,7 +230,7 @@ class ELMo(TextTransformer[ElmoModel, _Record]):
         return weights, vocabulary, losses
 
     def _transform(self, X: Documents) -> np.ndarray:
-        model = self._fitted.model
+        model = self._current_fit.model
         return model.mix.apply(model.pooled(*model.read(X, self.n_jobs), self.device))
 
     def _feature_names(self) -> list[str]:

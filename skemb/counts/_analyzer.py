@@ -137,7 +137,8 @@ class Analyzer(NamedTuple):
         if self.kind == "char_wb":
             words, documents = self.tokenizer._replace(keep_punctuation=True).encode_all(X, n_jobs)
             return Reading(documents, _code_points([f" {word} " for word in words]))
-        writer, texts = CorpusWriter(_N_CODE_POINTS), self._whole_texts(X)
+        writer = CorpusWriter(_N_CODE_POINTS)
+        texts = self._whole_texts(X)
         while batch := [*map(self.tokenizer.normalize_text, islice(texts, 256))]:
             writer.append(_code_points([_WHITESPACE_RUN.sub(" ", text) for text in batch]))
         return Reading(writer.finish())

@@ -49,7 +49,8 @@ def count_cooccurrences(
 
 
 def _add_chunk(cells: Rows, chunk: Corpus, weights: np.ndarray, n_jobs: int | None) -> Rows:
-    counts, n_contexts = chunk.word_counts(), cells.n_columns
+    counts = chunk.word_counts()
+    n_contexts = cells.n_columns
     starts = np.concatenate([[0], np.cumsum(counts)])
     text, positions = _index(chunk.ids, chunk.offsets, starts[:-1].copy(), n_contexts)
     n_neighbours = min(2 * len(weights), int(chunk.lengths.max(initial=0)))
@@ -60,7 +61,8 @@ def _add_chunk(cells: Rows, chunk: Corpus, weights: np.ndarray, n_jobs: int | No
         most = int(most_cells[words].sum())
         values, columns = np.empty(most, np.float32), np.empty(most, np.int32)
         offsets = np.zeros(words.stop - words.start + 1, np.int64)
-        out, row = Rows(values, columns, offsets, n_contexts), Accumulator.empty(n_contexts + 1)
+        out = Rows(values, columns, offsets, n_contexts)
+        row = Accumulator.empty(n_contexts + 1)
         _count_rows(cells.block(words), text, positions, starts[words.start :], weights, row, out)
         return Rows(
             values[: offsets[-1]].copy(), columns[: offsets[-1]].copy(), offsets, n_contexts

@@ -34,7 +34,8 @@ class Joiner:
         """Appends to `words` the phrases that occur, even those that are among them already."""
         require_size("the words", len(words), corpus.n_words)
         symbols = ids_of(words, self._symbols, unknown=0)
-        writer, new_ids = CorpusWriter(len(words)), dict[int, int]()
+        writer = CorpusWriter(len(words))
+        new_ids = dict[int, int]()
 
         def join(block: Corpus) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             return _join(block.ids, block.offsets, symbols, self._table)
@@ -84,7 +85,8 @@ class Passes:
 
 
 def token_lists(words: list[str], corpus: Corpus) -> list[list[str]]:
-    table, documents = np.array(words, object), []
+    table = np.array(words, object)
+    documents = []
     for block in corpus.blocks(1 << 14):
         tokens = table[block.ids].tolist()
         documents += [tokens[start:stop] for start, stop in pairwise(block.offsets.tolist())]

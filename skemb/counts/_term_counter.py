@@ -46,7 +46,8 @@ class TermCounter(NamedTuple):
             raise InputError(
                 "analyzer='char' sees no words to drop. Use 'char_wb', or stop_words=None."
             )
-        tokenizer, (shortest, longest) = Tokenizer.of(parameters), parameters.ngram_range
+        tokenizer = Tokenizer.of(parameters)
+        shortest, longest = parameters.ngram_range
         analyzer = Analyzer(tokenizer, parameters.analyzer, int(shortest), int(longest))
         if parameters.vocabulary is None:
             return cls(analyzer, None)
@@ -78,7 +79,8 @@ class TermCounter(NamedTuple):
         keep_counts: bool,
         may_be_empty: bool,
     ) -> Counted:
-        analyzer, block_sizes = self.analyzer, list[int]()
+        analyzer = self.analyzer
+        block_sizes = list[int]()
 
         def collect(counts: Rows) -> None:
             frequencies.add(counts)
@@ -93,7 +95,8 @@ class TermCounter(NamedTuple):
             analyzer.count_blocks(reading, terms, n_jobs, collect)
         else:
             terms = analyzer.fixed_terms(self.fixed_terms)
-            frequencies, writer = Frequencies.zeros(terms.n_columns), RowWriter(terms.n_columns)
+            frequencies = Frequencies.zeros(terms.n_columns)
+            writer = RowWriter(terms.n_columns)
             analyzer.count_known(X, terms, analyzer.lexicon(terms), n_jobs, collect)
         return Counted(Tally(terms, frequencies, sum(block_sizes)), writer.finish())
 

@@ -78,7 +78,8 @@ class TermWeights:
 
     @classmethod
     def restore(cls, state: State) -> "TermWeights":
-        counter, terms = TermCounter.restore(state["counter"]), Terms(*state["terms"])
+        counter = TermCounter.restore(state["counter"])
+        terms = Terms(*state["terms"])
         idf = read_only(state["idf"])
         return cls(counter, terms, idf, state["tf"], state["log_base"], state["norm"])
 

@@ -99,7 +99,8 @@ class Terms:
 
     def names(self) -> np.ndarray:
         """The text of each column."""
-        names, is_term = np.empty(self.n_columns, object), self.columns >= 0
+        names = np.empty(self.n_columns, object)
+        is_term = self.columns >= 0
         names[self.columns[is_term]] = self._node_names()[is_term]
         return names
 
@@ -112,7 +113,8 @@ class Terms:
             is_needed = needed[nodes]
             needed[shorter[is_needed]] = True
             needed[last[is_needed]] = True
-        new_nodes, symbols = np.cumsum(needed) - 1, self.symbols()
+        new_nodes = np.cumsum(needed) - 1
+        symbols = self.symbols()
         kept_symbols = [symbols[i] for i in np.flatnonzero(needed[: len(symbols)]).tolist()]
         keys = self.keys[needed[len(symbols) :]]
         keys = (new_nodes[keys >> 32] << 32) | new_nodes[keys & _SYMBOL]
@@ -219,7 +221,8 @@ def _find_nodes(
     if shortest > longest:  # no length is wanted
         for position in range(len(found)):
             found[position] = 0
-    nodes, wholes = symbols, np.empty(len(offsets) - 1, np.int32)
+    nodes = symbols
+    wholes = np.empty(len(offsets) - 1, np.int32)
     for length in range(1, longest + 1):
         if length > 1:
             nodes = look_up(table, extended_keys(nodes, symbols, offsets, length))
@@ -250,7 +253,8 @@ def extended_keys(
         start, stop = offsets[document], offsets[document + 1]
         last = max(start, stop - length + 1)
         for i in range(np.uint64(start), np.uint64(last)):
-            node, symbol = np.int64(nodes[i]), symbols[i + np.uint64(length - 1)]
+            node = np.int64(nodes[i])
+            symbol = symbols[i + np.uint64(length - 1)]
             are_known = (node != 0) & (symbol != 0)
             keys[i] = ((node << 32) | symbol) * are_known
         for i in range(last, stop):

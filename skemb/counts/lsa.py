@@ -180,7 +180,7 @@ class LSA(TextTransformer[_Projection, _Record]):
 
     def top_terms(self, k: int = 10) -> list[list[tuple[str, float]]]:
         """For each component, the `k` terms with the highest loadings, and those loadings."""
-        model = self._fitted.model
+        model = self._current_fit.model
         names = model.weights.names()
         heaps = empty_heaps(model.n_components, k, len(names))
         offer_rows(heaps, np.array(model.loadings.T, order="C"), 0)
@@ -213,7 +213,7 @@ class LSA(TextTransformer[_Projection, _Record]):
         return Fit(model, record), lambda: model.finish.apply_in_place(projected, documents.offsets)
 
     def _transform(self, X: Documents) -> np.ndarray:
-        model = self._fitted.model
+        model = self._current_fit.model
         documents = model.weights.rows(X, self.n_jobs)
         projected = multiply_all(documents, model.loadings, self.n_jobs)
         return model.finish.apply_in_place(projected, documents.offsets)

@@ -118,7 +118,8 @@ class Phrases(TextTransformer[Passes, NoRecord], auto_wrap_output_keys=None):  #
         vocabulary, corpus = count_words(X, tokenizer, self.n_jobs)
         if self.min_count != "auto":
             commonest_words(vocabulary, self.min_count, 1)  # raises if no word is that common
-        words, passes = vocabulary.words, list[tuple[bytes, np.ndarray]]()
+        words = vocabulary.words
+        passes = list[tuple[bytes, np.ndarray]]()
         while len(passes) < self.n_passes:
             if passes:
                 words, corpus = _merge_repeats(words, corpus)
@@ -133,7 +134,8 @@ class Phrases(TextTransformer[Passes, NoRecord], auto_wrap_output_keys=None):  #
     def _score_pairs(self, words: list[str], corpus: Corpus) -> dict[tuple[str, str], float]:
         """Those that pass the threshold."""
         min_count = _USUAL_MIN_COUNT if self.min_count == "auto" else self.min_count
-        counts, n_tokens = corpus.word_counts(), len(corpus.ids)
+        counts = corpus.word_counts()
+        n_tokens = len(corpus.ids)
         symbols = np.where(counts >= min_count, np.arange(1, len(words) + 1), 0).astype(np.int32)
 
         def keys_of(block: Corpus) -> np.ndarray:
@@ -152,7 +154,7 @@ class Phrases(TextTransformer[Passes, NoRecord], auto_wrap_output_keys=None):  #
         return {(words[a], words[b]): score for a, b, score in found}
 
     def _transform(self, X: Documents) -> list[list[str]]:
-        return self._fitted.model.tokens(X, self.n_jobs)
+        return self._current_fit.model.tokens(X, self.n_jobs)
 
     def _feature_names(self) -> list[str]:
         check_is_fitted(self)

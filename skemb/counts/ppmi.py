@@ -122,7 +122,8 @@ def _score(
             count, column = cells.values[entry], cells.columns[entry]
             ratio = (count + laplace) * scale * context_scales[column]
             if count > 0 and ratio > 1 + 1e-9:  # independence must not pass by a rounding error
-                scores[size], columns[size] = math.log2(ratio), column
+                scores[size] = math.log2(ratio)
+                columns[size] = column
                 size += 1
         offsets[word + 1] = size
     return scores[:size], columns[:size], offsets

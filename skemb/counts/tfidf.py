@@ -126,14 +126,16 @@ class TfIdf(TextTransformer[TermWeights, _Record]):
             try:
                 chosen, shortfall = Choice.of(counter, tally, self).tally, ""
             except NoTermsError as error:  # later batches may put that right
-                chosen, shortfall = tally.subset(np.zeros(tally.terms.n_columns, bool)), str(error)
+                chosen = tally.subset(np.zeros(tally.terms.n_columns, bool))
+                shortfall = str(error)
             weights = TermWeights.of(counter, chosen, self, self.norm)
             self._last_fit = Fit(weights, _Record(tally.state(), shortfall))
         return self
 
     def inverse_transform(self, X: Any) -> list[np.ndarray]:
         """The terms with a non-zero weight in each row of a matrix."""
-        names, rows = self.get_feature_names_out(), sparse.csr_array(sparse.coo_array(X) != 0)
+        names = self.get_feature_names_out()
+        rows = sparse.csr_array(sparse.coo_array(X) != 0)
         if rows.ndim != 2 or rows.shape[1] != len(names):
             raise InputError(f"X has shape {rows.shape}, but there are {len(names):,} terms.")
         return [names[rows.indices[start:stop]] for start, stop in pairwise(rows.indptr)]
@@ -142,7 +144,8 @@ class TfIdf(TextTransformer[TermWeights, _Record]):
         counter = TermCounter.of(self)
         tally, counts = counter.count_all(X, self.min_df, self.n_jobs, keep_counts=True)
         choice = Choice.of(counter, tally, self)
-        fit, counts = self._weigh(counter, tally, choice), choice.apply_in_place(counts)
+        fit = self._weigh(counter, tally, choice)
+        counts = choice.apply_in_place(counts)
         return fit, lambda: fit.model.weigh_in_place(counts, self.n_jobs).to_csr()
 
     def _weigh(
@@ -160,7 +163,7 @@ class TfIdf(TextTransformer[TermWeights, _Record]):
         return self._usable_weights().names()
 
     def _usable_weights(self) -> TermWeights:
-        fit = self._fitted
+        fit = self._current_fit
         if fit.record.shortfall:
             raise InputError(fit.record.shortfall)
         return fit.model

@@ -79,7 +79,8 @@ def read_pairs(source: Any, encoding: str) -> list[Pair]:
     )
     pairs = []
     for n, fields in rows.items():
-        words, score = fields[is_numbered : is_numbered + 2], "".join(fields[column : column + 1])
+        words = fields[is_numbered : is_numbered + 2]
+        score = "".join(fields[column : column + 1])
         if not (all(words) and _SCORE.fullmatch(score)):
             raise InputError(
                 f"Line {n} of {source} is not two words and a score: {lines[n]!r:.80}. Correct or "
@@ -111,7 +112,8 @@ def read_questions(source: Any, encoding: str) -> Questions:
             if len(row) != 4 or not all(isinstance(word, str) for word in row):
                 raise InputError(f"Each question must be four words, not {row!r:.80}.")
         return sections
-    sections, name = {}, "all"
+    sections = {}
+    name = "all"
     for n, written in enumerate(_lines(source, encoding), 1):
         line = written.strip(_DELIMITERS)
         if line.lstrip('"').startswith(":"):

@@ -45,7 +45,8 @@ def weat(
         them, and the share of splits of the targets whose difference is at least as large.
     """
     integer(1).check("weat", "n_permutations", n_permutations)
-    vectors, groups = vectors_of(model), (targets_x, targets_y, attributes_a, attributes_b)
+    vectors = vectors_of(model)
+    groups = (targets_x, targets_y, attributes_a, attributes_b)
     for group in groups:
         WORDS.check("weat", "each group", group)
     if min(len(targets_x), len(targets_y)) < 2 or not (len(attributes_a) and len(attributes_b)):

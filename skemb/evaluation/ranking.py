@@ -82,14 +82,16 @@ class RankingScorer:
             with plain_output():
                 queries = estimator[:-1].transform(queries) if len(estimator) > 1 else queries
             estimator = estimator[-1]
-        n_documents, last = estimator.n_documents_, max(map(max, self.judgments))
+        n_documents = estimator.n_documents_
+        last = max(map(max, self.judgments))
         if last >= n_documents or (X is not None and len(X) != n_documents):
             raise InputError(
                 f"The ranker was fitted on {n_documents:,} documents, and the judgments go up to "
                 f"position {last:,}. Fit it on the whole collection, in order: cv=WholeSplit()."
             )
         k = min(self.k or n_documents, n_documents)
-        step, measure = max(1, _RANKED_AT_ONCE // k), _METRICS[self.metric]
+        step = max(1, _RANKED_AT_ONCE // k)
+        measure = _METRICS[self.metric]
         rankings = (
             ranking
             for start in range(0, len(queries), step)

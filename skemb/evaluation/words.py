@@ -124,7 +124,8 @@ def _answer(
     normal = NormalForms(vectors.words[:max_words], tokenizer)
     words = tokenizer.normalize(word for rows in questions.values() for row in rows for word in row)
     rows = np.array([normal.rows.get(word, -1) for word in words], np.int64).reshape(-1, 4)
-    is_asked, is_correct = rows.min(axis=1) >= 0, np.zeros(len(rows), bool)
+    is_asked = rows.min(axis=1) >= 0
+    is_correct = np.zeros(len(rows), bool)
     if is_asked.any():
         rows = rows[is_asked]
         used, places = np.unique(rows[:, [1, 2, 0]].ravel(), return_inverse=True)
@@ -158,7 +159,8 @@ class SimilarityScorer:
     """
 
     def __init__(self, pairs: Any, *, ignore_case: bool = True, encoding: str = "utf-8") -> None:
-        self.pairs, self.ignore_case = read_pairs(pairs, encoding), ignore_case
+        self.pairs = read_pairs(pairs, encoding)
+        self.ignore_case = ignore_case
 
     def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
         cosines, scores = _cosines(vectors_of(estimator), self.pairs, self.ignore_case)
@@ -179,7 +181,9 @@ class AnalogyScorer:
         encoding: str = "utf-8",
     ) -> None:
         self.questions = read_questions(questions, encoding)
-        self.max_words, self.method, self.ignore_case = max_words, method, ignore_case
+        self.max_words = max_words
+        self.method = method
+        self.ignore_case = ignore_case
 
     def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
         total = _total(

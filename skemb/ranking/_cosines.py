@@ -29,13 +29,6 @@ class SparseDocuments:
     arrays: tuple[np.ndarray, np.ndarray, np.ndarray]  # of CSR postings: features by documents
     shape: tuple[int, int]  # documents by features
 
-    @classmethod
-    def of(cls, units: Rows, n_jobs: int | None) -> "SparseDocuments":
-        values, columns, offsets, _ = transposed(units, n_jobs)
-        documents = cls((values, columns, compact(offsets)), (units.n_rows, units.n_columns))
-        documents.index  # noqa: B018  # so that the first search is as quick as the others
-        return documents
-
     @derived
     def index(self) -> InvertedIndex:
         return InvertedIndex(Rows.checked(*self.arrays, (self.shape[1], self.shape[0])))
@@ -60,10 +53,6 @@ class SparseDocuments:
 @dataclass(frozen=True, eq=False)
 class DenseDocuments:
     units: np.ndarray
-
-    @classmethod
-    def of(cls, units: np.ndarray, n_jobs: int | None) -> "DenseDocuments":
-        return cls(read_only(units))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -121,6 +110,18 @@ class Cosines:
         if "units" in state:
             return cls(vectorizer, DenseDocuments(read_only(state["units"])))
         return cls(vectorizer, SparseDocuments(state["postings"], state["shape"]))
+
+
+def index_vectors(vectors: Any, n_jobs: int | None) -> tuple[SparseDocuments | DenseDocuments, Any]:
+    """The documents, and their unit-length rows. Spoils sparse `vectors`."""
+    if not sparse.issparse(vectors):
+        dense_units = read_only(DenseDocuments.units_of(vectors))
+        return DenseDocuments(dense_units), dense_units
+    units = SparseDocuments.units_of(vectors)
+    values, columns, offsets, _ = transposed(units, n_jobs)
+    documents = SparseDocuments((values, columns, compact(offsets)), vectors.shape)
+    documents.index  # noqa: B018  # so that the first search is as quick as the others
+    return documents, units
 
 
 def vectorize(vectorizer: Any, method: str, X: Documents) -> Any:

@@ -60,7 +60,8 @@ class InvertedIndex:
     def __init__(self, postings: Rows, sizes: np.ndarray | None = None) -> None:
         """`postings` has a sorted row for each term, and a column for each document."""
         self.postings = postings = postings.read_only()
-        n_documents, self._is_jaccard = postings.n_columns, sizes is not None
+        n_documents = postings.n_columns
+        self._is_jaccard = sizes is not None
         self._n_strips = n_strips = ceil_div(n_documents, _STRIP)
         common = np.flatnonzero(postings.lengths >= max(LANES, _COMMON_SHARE * n_documents))
         common_rows = np.full(postings.n_rows, -1, np.int32)
@@ -150,9 +151,11 @@ def _score(
     first adds its rare terms there, and then goes through the strips to add its common ones.
     """
     arrays, query_arrays, scores, heaps = borrowed((arrays, query_arrays, scores, heaps))
-    index, queries = _Arrays(Rows(*arrays[:4]), *arrays[4:]), Rows(*query_arrays)
+    index = _Arrays(Rows(*arrays[:4]), *arrays[4:])
+    queries = Rows(*query_arrays)
     n_common, n_strips = index.peaks.shape
-    n_terms, n_queries = len(queries.values), len(queries.offsets) - 1
+    n_terms = len(queries.values)
+    n_queries = len(queries.offsets) - 1
     group_size = _group_size(n_terms, n_queries, len(scores))
     common = Rows(
         np.empty(n_terms, np.float32),
@@ -162,7 +165,8 @@ def _score(
     )
     bounds = np.empty((group_size, n_strips), np.float32)
     touched = np.empty((group_size, n_strips), np.bool_)
-    finished, columns = np.empty((1, _STRIP), np.float32), eight_vectors(0, _STRIP)
+    finished = np.empty((1, _STRIP), np.float32)
+    columns = eight_vectors(0, _STRIP)
     for first in range(0, n_queries, group_size):
         n_members = min(group_size, n_queries - first)
         common.offsets[0] = 0
@@ -173,7 +177,8 @@ def _score(
             in_row = eight_vectors(start, scores.shape[1])
             n_real = min(_STRIP, index.postings.n_columns - start)
             for i in range(n_members):
-                query, totals = first + i, zeros(columns)
+                query = first + i
+                totals = zeros(columns)
                 worst = needed = score_of(heaps[query, 0]) if is_search else np.float32(-np.inf)
                 if index.is_jaccard:  # which is at most the shared terms over the query's terms
                     needed = worst * max(sizes[query], np.float32(1))
@@ -211,18 +216,17 @@ def _start_query(
     common: Rows,
 ) -> None:
     """Add the rare terms to row i of the scores, and list and bound the common ones."""
-    postings, size = index.postings, common.offsets[i]
+    postings = index.postings
+    size = common.offsets[i]
     is_short = queries.offsets[query + 1] - queries.offsets[query] <= _SHORT_QUERY
     fewest = _SHORT_COMMON_SHARE * postings.n_columns if is_short else 0.0
     for strip in range(bounds.shape[1]):
         bounds[i, strip], touched[i, strip] = 0, False
     for entry in range(queries.offsets[query], queries.offsets[query + 1]):
         term, weight = queries.columns[entry], queries.values[entry]
-        row, start, stop = (
-            index.common_rows[term],
-            postings.offsets[term],
-            postings.offsets[term + 1],
-        )
+        row = index.common_rows[term]
+        start = postings.offsets[term]
+        stop = postings.offsets[term + 1]
         if row >= 0 and stop - start >= fewest:
             common.values[size], common.columns[size] = weight, row
             size += 1

@@ -46,10 +46,10 @@ class Ranker(TextTransformer[Model, NoRecord]):
             Best first; of equal scores, the earlier document first. `indices` are positions in
             the fitted collection.
         """
-        return self._fitted.model.search(X, k, self.n_jobs)
+        return self._current_fit.model.search(X, k, self.n_jobs)
 
     def _transform(self, X: Documents) -> np.ndarray:
-        return self._fitted.model.scores(X, self.n_jobs)
+        return self._current_fit.model.scores(X, self.n_jobs)
 
     def _feature_names(self) -> list[str]:
         return numbered_names(self, self.n_documents_)

@@ -32,7 +32,8 @@ def _saturate(postings: Rows, idf: np.ndarray, damping: np.ndarray) -> None:
         for entry in range(
             np.uint64(postings.offsets[term]), np.uint64(postings.offsets[term + 1])
         ):
-            count, document = postings.values[entry], np.uint32(postings.columns[entry])
+            count = postings.values[entry]
+            document = np.uint32(postings.columns[entry])
             postings.values[entry] = idf[term] * count / (count + damping[document])
 
 

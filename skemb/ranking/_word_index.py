@@ -40,13 +40,10 @@ class WordIndex:
 
     @derived
     def index(self) -> InvertedIndex:
-        shape, weights = (
-            (len(self.known.words), self.n_documents),
-            np.array(self.counts, np.float32),
-        )
-        postings = Rows.checked(weights, self.documents, self.offsets, shape)._replace(
-            values=weights
-        )
+        shape = len(self.known.words), self.n_documents
+        weights = np.array(self.counts, np.float32)
+        postings = Rows.checked(weights, self.documents, self.offsets, shape)
+        postings = postings._replace(values=weights)  # which must be writable
         self.scoring.weigh_in_place(postings, self.lengths)
         return InvertedIndex(postings, self.lengths if isinstance(self.scoring, Jaccard) else None)
 
@@ -89,18 +86,17 @@ class WordIndex:
     @classmethod
     def restore(cls, state: State) -> "WordIndex":
         name, *settings = state["scoring"]
-        known, scoring = KnownWords.restore(state["known"]), SCORINGS[name](*settings)
+        known = KnownWords.restore(state["known"])
+        scoring = SCORINGS[name](*settings)
         return cls(**{**state, "known": known, "scoring": scoring})
 
 
 def index_words(
     X: Documents, parameters: VocabularyParameters, scoring: Scoring
 ) -> tuple[Fit[WordIndex, NoRecord], TrainingRows]:
-    tokenizer, n_jobs, is_jaccard = (
-        Tokenizer.of(parameters),
-        parameters.n_jobs,
-        isinstance(scoring, Jaccard),
-    )
+    tokenizer = Tokenizer.of(parameters)
+    n_jobs = parameters.n_jobs
+    is_jaccard = isinstance(scoring, Jaccard)
     counted, corpus = count_words(X, tokenizer, n_jobs)
     lengths = count_all_terms(corpus, n_jobs).lengths if is_jaccard else corpus.lengths
     text = choose_words(tokenizer, counted, corpus, parameters)

@@ -3,7 +3,6 @@
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
@@ -16,7 +15,7 @@ from skemb._parameters import NONE, Rule
 from skemb._text.documents import Documents
 from skemb._text.vocabulary import require_documents
 from skemb.counts.tfidf import TfIdf
-from skemb.ranking._cosines import Cosines, DenseDocuments, SparseDocuments, vectorize
+from skemb.ranking._cosines import Cosines, index_vectors, vectorize
 from skemb.ranking._ranker import Ranker
 
 
@@ -73,18 +72,14 @@ class CosineRanker(Ranker[Cosines]):
         return tags
 
     def _fit(self, X: Documents, y: Any) -> tuple[Fit[Cosines, NoRecord], TrainingRows]:
-        vectorizer = (
-            TfIdf(n_jobs=self.n_jobs) if self.vectorizer is None else clone(self.vectorizer)
-        )
-        if isinstance(vectorizer, FrozenEstimator):
-            vectorizer = snapshot(vectorizer)  # its owner may train it further
+        given = self.vectorizer
+        if isinstance(given, FrozenEstimator):
+            vectorizer = snapshot(given)  # its owner may train it further
             vectors = vectorize(vectorizer, "transform", X)
         else:
+            vectorizer = TfIdf(n_jobs=self.n_jobs) if given is None else clone(given)
             vectors = vectorize(vectorizer, "fit_transform", X)
         require_documents(0 if vectors is None else vectors.shape[0])
-        kind: Any = SparseDocuments if sparse.issparse(vectors) else DenseDocuments
-        units = kind.units_of(vectors)
-        documents = kind.of(units, self.n_jobs)
-        return Fit(Cosines(Held(vectorizer), documents), NoRecord()), lambda: documents.scores(
-            units, self.n_jobs
-        )
+        documents, units = index_vectors(vectors, self.n_jobs)
+        fit = Fit(Cosines(Held(vectorizer), documents), NoRecord())
+        return fit, lambda: documents.scores(units, self.n_jobs)

@@ -50,7 +50,8 @@ class Features:
         n_columns = self._n_slots - 1
         slot_columns = np.append(np.arange(n_columns, dtype=np.int32), np.int32(-1))
         counts = self._counts(words, corpus, slot_columns, n_columns, n_jobs)
-        (seen, idf), n_words = _seen_columns_and_idf(counts), len(self.known.words)
+        seen, idf = _seen_columns_and_idf(counts)
+        n_words = len(self.known.words)
         buckets = (seen[n_words:] - n_words).astype(np.int32)
         features = replace(self, buckets=buckets, idf=idf if uses_idf else None)
         counts = counts.renumber_in_place(features._slot_columns[:-1], features.n_features)
@@ -71,7 +72,8 @@ class Features:
 
     @derived
     def _slot_columns(self) -> np.ndarray:
-        columns, n_words = np.full(self._n_slots, -1, np.int32), len(self.known.words)
+        columns = np.full(self._n_slots, -1, np.int32)
+        n_words = len(self.known.words)
         columns[:n_words] = np.arange(n_words)
         columns[n_words + self.buckets] = np.arange(n_words, self.n_features)
         return columns
@@ -84,7 +86,8 @@ class Features:
         n_columns: int,
         n_jobs: int | None,
     ) -> Rows:
-        n_words, n_slots = len(self.known.words), self._n_slots
+        n_words = len(self.known.words)
+        n_slots = self._n_slots
         own = ids_of(words, self.known.ids, unknown=n_slots - 1)
         word_slots = IdLists(own, np.arange(len(words) + 1), n_slots)
         if self.char_ngram_range is not None:

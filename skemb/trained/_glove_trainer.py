@@ -95,7 +95,8 @@ def train_glove(
     use_bias: bool,
     random: np.random.Generator,
 ) -> TrainedGloVe:
-    rows, width = grid.rows, start.vectors.shape[1]
+    rows = grid.rows
+    width = start.vectors.shape[1]
     words, contexts = Side.start(grid.n_rows, width, random), Side.start(grid.n_rows, width, random)
     for side in (words, contexts):
         side.vectors[rows[start.rows], :width] = start.vectors / 2
@@ -138,7 +139,8 @@ def _fill_blocks(
     for word in range(band, len(rows), n_bands):
         for entry in range(cells.offsets[word], cells.offsets[word + 1]):
             block = cells.columns[entry] & (n_bands - 1)
-            cell, log_count = out[ends[block]], math.log(cells.values[entry])
+            cell = out[ends[block]]
+            log_count = math.log(cells.values[entry])
             cell["word"], cell["context"] = rows[word], rows[cells.columns[entry]]
             cell["log_count"] = log_count
             cell["weight"] = math.exp(power * min(log_count - log_limit, np.float32(0)))
@@ -165,7 +167,8 @@ def step_through(
     a row has one accumulator, the mean over its dimensions, and it takes in the present step
     first, so that no single step can be large.
     """
-    loss, width = 0.0, words.vectors.shape[1]
+    loss = 0.0
+    width = words.vectors.shape[1]
     per_dimension = np.float32(1) / np.float32(width)
     for index in range(len(cells)):
         cell, upcoming = cells[index], cells[min(index + _AHEAD, len(cells) - 1)]

@@ -70,7 +70,8 @@ def read_batch(
     earlier: Word2VecFit | None,
     keep_rare: bool = False,
 ) -> Batch:
-    tokenizer, known = Tokenizer.of(parameters), dict[str, int]()
+    tokenizer = Tokenizer.of(parameters)
+    known = dict[str, int]()
     if earlier is not None:
         _require_same_parameters(earlier.model, tokenizer, parameters.n_components)
     counted, corpus = count_words(X, tokenizer, parameters.n_jobs)
@@ -104,14 +105,15 @@ def train_on_batch(
 ) -> Word2VecFit:
     text, pending_counts, earlier = batch
     words = text.vocabulary.words
-    totals, losses, was_centred = np.zeros(len(words)), list[float](), False
+    totals = np.zeros(len(words))
+    losses = list[float]()
+    was_centred = False
     if earlier is None:
         plan = Plan.of(parameters, text, _ONE_PASS, usual_subsample)
     else:
         vectors, record = earlier.model.lookup.vectors, earlier.record
-        start = Start(
-            ids_of(vectors.words, positions(words)), vectors.matrix, record.context_vectors
-        )
+        new_rows = ids_of(vectors.words, positions(words))
+        start = Start(new_rows, vectors.matrix, record.context_vectors)
         plan = Plan.of(parameters, text, _ONE_PASS, usual_subsample, start)
         if len(words) == len(vectors) and not (text.corpus.ids < len(words)).any():
             return _without_training(earlier, batch, plan.loop.n_epochs)
@@ -119,7 +121,8 @@ def train_on_batch(
         n_tokens_so_far = int(np.asarray(vectors.counts).sum())
         plan = plan._replace(random=generator(parameters.random_state, n_tokens_so_far))
         totals[start.rows] = record.word_totals
-        losses, was_centred = record.loss_curve, len(earlier.model.mean) > 0
+        losses = record.loss_curve
+        was_centred = len(earlier.model.mean) > 0
 
     trained = train(text.corpus, architecture, plan)
     pooled = pool_batch(text, trained.word_vectors, totals, was_centred, parameters.n_jobs)

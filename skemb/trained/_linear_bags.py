@@ -43,7 +43,8 @@ def train_classifier(
     classes = padded_zeros(n_classes, n_components)
     fill_random(classes[:, :n_components], random)
     work = embeddings.shape[1] * (len(documents.values) / n_documents + n_classes)
-    size, is_multilabel = max(1, int(_JOB_WORK / work)), labels.form != "single"
+    size = max(1, int(_JOB_WORK / work))
+    is_multilabel = labels.form != "single"
 
     def jobs(epoch: int) -> list[list[tuple[np.ndarray, float]]]:
         order = random.permutation(n_documents)
@@ -86,7 +87,9 @@ def step_through(
     The two rows of `spare` hold a document's pooled vector and its change.
     """
     documents, labels, embeddings, spare = borrowed((documents, labels, embeddings, spare))
-    loss, width, errors = 0.0, classes.shape[1], np.empty(len(classes), np.float32)
+    loss = 0.0
+    width = classes.shape[1]
+    errors = np.empty(len(classes), np.float32)
     for step, document in enumerate(order):
         combine_row(documents, document, embeddings, spare, 0)
         for label in range(len(classes)):
@@ -98,7 +101,8 @@ def step_through(
         loss += _one_against_all(errors, true) if is_multilabel else _softmax(errors, true[0])
         rate = np.float32(-rates[step])
         for column in range(0, width, LANES):
-            hidden, change = load(spare, 0, column), zeros(0)
+            hidden = load(spare, 0, column)
+            change = zeros(0)
             for label in range(len(classes)):
                 weights = load(classes, label, column)
                 change = fma(weights, rate * errors[label], change)
@@ -116,7 +120,9 @@ def step_through(
 @inlined
 def _softmax(scores: np.ndarray, true: int) -> float:
     """Replace the scores by the loss's derivatives, and return the loss."""
-    highest, mass, own = scores[0], np.float32(0), scores[true]
+    highest = scores[0]
+    mass = np.float32(0)
+    own = scores[true]
     for score in scores:
         highest = max(highest, score)
     for label in range(len(scores)):

@@ -29,7 +29,8 @@ class Start(NamedTuple):
     ) -> "Start":
         if init is None:
             return cls(np.empty(0, np.int64), np.empty((0, n_components), np.float32))
-        width, words = init.matrix.shape[1], text.vocabulary.words
+        width = init.matrix.shape[1]
+        words = text.vocabulary.words
         if width != n_components or not isinstance(init.matrix, np.ndarray):
             raise InputError(
                 f"init must be dense and have n_components={n_components} dimensions; it has "

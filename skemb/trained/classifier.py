@@ -53,7 +53,8 @@ class _Model(NamedTuple):
 
     @classmethod
     def restore(cls, state: State) -> "_Model":
-        features, bags = Features.restore(state["features"]), LinearBags(**state["bags"])
+        features = Features.restore(state["features"])
+        bags = LinearBags(**state["bags"])
         return cls(features, bags, state["classes"], state["label_form"])
 
 
@@ -172,14 +173,14 @@ class FastTextClassifier(ClassifierMixin, TextEstimator[_Model, _Record]):
 
     def decision_function(self, X: Documents) -> np.ndarray:
         """The score of each class; for two classes, that of the second less that of the first."""
-        model = self._fitted.model
+        model = self._current_fit.model
         scores = model.scores(X, self.n_jobs)
         is_binary = model.label_form == "single" and len(model.classes) == 2
         return scores[:, 1] - scores[:, 0] if is_binary else scores
 
     def predict_proba(self, X: Documents) -> np.ndarray:
         """The probability of each of `classes_`. With several labels they need not sum to 1."""
-        model = self._fitted.model
+        model = self._current_fit.model
         scores = model.scores(X, self.n_jobs)
         if model.label_form != "single":
             return expit(scores)
@@ -187,7 +188,7 @@ class FastTextClassifier(ClassifierMixin, TextEstimator[_Model, _Record]):
 
     def predict(self, X: Documents) -> Any:
         """The likeliest class, or with several labels all that are more likely than not."""
-        model = self._fitted.model
+        model = self._current_fit.model
         scores = model.scores(X, self.n_jobs)
         if model.label_form == "single":
             return model.classes[scores.argmax(axis=1)]
@@ -198,7 +199,7 @@ class FastTextClassifier(ClassifierMixin, TextEstimator[_Model, _Record]):
     def score(self, X: Documents, y: Any, sample_weight: Any = None) -> float:
         """The share of documents whose label, or whole set of labels, is predicted rightly."""
         predicted = self.predict(X)
-        if self._fitted.model.label_form != "sets":
+        if self._current_fit.model.label_form != "sets":
             return accuracy_score(y, predicted, sample_weight=sample_weight)
         is_right = [set(a) == set(b) for a, b in zip(predicted, y, strict=True)]
         return float(np.average(is_right, weights=sample_weight))
@@ -211,7 +212,8 @@ class FastTextClassifier(ClassifierMixin, TextEstimator[_Model, _Record]):
         words = counted.subset(commonest_words(counted, min_count, self.max_features)).words
 
         lengths = self.char_ngram_range and (self.char_ngram_range[0], self.char_ngram_range[1])
-        known, uses_idf = KnownWords(tokenizer, words), self.weighting == "idf"
+        known = KnownWords(tokenizer, words)
+        uses_idf = self.weighting == "idf"
         features = Features(known, int(self.word_ngrams), lengths, int(self.n_buckets))
         features, documents = features.fitted(counted.words, corpus, uses_idf, self.n_jobs)
 

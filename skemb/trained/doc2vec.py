@@ -70,7 +70,8 @@ class _Inference:
     @derived
     def _frozen(self) -> FrozenModel:
         steps = _ARCHITECTURES[self.architecture](self.window, self.negative)
-        matrix, counts = self.lookup.vectors.matrix, np.asarray(self.lookup.vectors.counts)
+        matrix = self.lookup.vectors.matrix
+        counts = np.asarray(self.lookup.vectors.counts)
         has_windows = isinstance(steps, DmSteps)
         return FrozenModel(
             has_windows,
@@ -88,7 +89,8 @@ class _Inference:
 
     @classmethod
     def restore(cls, state: State) -> "_Inference":
-        lookup, contexts = WordLookup.restore(state["lookup"]), read_only(state["context_vectors"])
+        lookup = WordLookup.restore(state["lookup"])
+        contexts = read_only(state["context_vectors"])
         return cls(**{**state, "lookup": lookup, "context_vectors": contexts})
 
 

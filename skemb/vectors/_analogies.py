@@ -48,7 +48,8 @@ def _offer_answers(
 
     `cosines` is (n_vectors, n_candidates), and `questions` is (n_questions, n_words_in_each).
     """
-    size, neutral = cosines.shape[1], 1 if multiply else 0
+    size = cosines.shape[1]
+    neutral = 1 if multiply else 0
     scores, against = np.empty(size, np.float32), np.empty(size, np.float32)
     for question in range(len(questions)):
         for i in range(size):

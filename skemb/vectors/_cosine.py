@@ -28,7 +28,8 @@ def cosine_blocks(
     queries: np.ndarray, matrix: Any, scales: np.ndarray | None
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Blocks of the matrix's rows, each with its first row and its cosines with the queries."""
-    units, step = unit_rows(queries), max(256, _BLOCK_SCORES // len(queries))
+    units = unit_rows(queries)
+    step = max(256, _BLOCK_SCORES // len(queries))
     for start in range(0, matrix.shape[0], step):
         cosines = np.ascontiguousarray(units @ matrix[start : start + step].T)
         if scales is not None:

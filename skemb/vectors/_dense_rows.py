@@ -84,7 +84,8 @@ def combine_row(
     The sums of eight vectors of columns stay in registers while the row's entries go by.
     """
     values, terms, offsets, _ = weights
-    entries, width = range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])), out.shape[1]
+    entries = range(np.uint64(offsets[row]), np.uint64(offsets[row + 1]))
+    width = out.shape[1]
     if width < LANES:  # too narrow for one vector
         for column in range(width):
             total = np.float32(0)

@@ -69,7 +69,8 @@ class WordLookup:
             return Embedded(corpus.renumber_in_place(rows, len(table.words)), table.matrix)
         words, new_ids = alphabetized(words)  # so that no sum depends on the batch or the threads
         rows = self.tokenizer.look_up(words, table.rows)
-        matrix, has_vector = table.matrix.take(rows, 0), rows >= 0
+        matrix = table.matrix.take(rows, 0)
+        has_vector = rows >= 0
         [unknown] = (~has_vector).nonzero()
         if len(unknown):
             spellings = [words[i] for i in unknown.tolist()]

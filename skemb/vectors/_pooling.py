@@ -67,7 +67,8 @@ class Pooler:
         weigh = self.weigher(words)
         if not isinstance(matrix, np.ndarray):
             return self._sparse_rows(corpus, weigh, n_jobs).to_csr()
-        out, finish = np.empty((len(corpus.offsets) - 1, matrix.shape[1]), np.float32), self._finish
+        out = np.empty((len(corpus.offsets) - 1, matrix.shape[1]), np.float32)
+        finish = self._finish
 
         def pool(documents: slice) -> None:
             multiply(weigh(corpus.block(documents)), matrix, out[documents], finish)
@@ -77,7 +78,9 @@ class Pooler:
 
     def weigher(self, words: list[str] | None) -> Callable[[Corpus], Rows]:
         """A function that gives each word's weight in each document. `words` are `Embedded`'s."""
-        weigh, tf, weights = _WEIGHTINGS[self.pooling.weighting], self.pooling.tf, self.word_weights
+        weigh = _WEIGHTINGS[self.pooling.weighting]
+        tf = self.pooling.tf
+        weights = self.word_weights
         if words is not None and self.weighted_words is not None:
             weights = weights[[*map(self.weighted_words.get, words, repeat(-1))]]
         return lambda block: weigh(count_terms(block), tf, weights)

@@ -77,7 +77,8 @@ def pool_batch(
     The mean leaves out the words that are built from subwords.
     """
     lookup = WordLookup(text.tokenizer, vectors)
-    pooler, documents = Pooler.unfitted(lookup, Pooling()), lookup.embed_training(text, n_jobs)
+    pooler = Pooler.unfitted(lookup, Pooling())
+    documents = lookup.embed_training(text, n_jobs)
     centroids = _Centroids(pooler, documents, n_jobs)
     totals = _by_word(centroids.row_totals()[0], documents, lookup) + earlier_totals
     mean = np.einsum("i,ij->j", totals, vectors.matrix) / max(totals.sum(), 1e-9)
@@ -94,7 +95,8 @@ def are_alike(documents: np.ndarray, mean: np.ndarray) -> bool:
 
 def _word_weights(documents: EmbeddedText, weighting: str, n_jobs: int | None) -> np.ndarray:
     """A weight for each row, and with subwords one more for the words that were not seen."""
-    corpus, unseen = documents.corpus, (0, int(documents.words is not None))
+    corpus = documents.corpus
+    unseen = (0, int(documents.words is not None))
     if weighting == "sif":
         counts = corpus.reduce(Corpus.word_counts, lambda own: np.sum(own, axis=0))
         shares = np.pad(counts, unseen) / documents.n_tokens
@@ -110,7 +112,8 @@ def _by_word(row_totals: np.ndarray, documents: EmbeddedText, lookup: WordLookup
     """From the rows of `documents.matrix` to those of the vectors."""
     if documents.words is None:
         return row_totals
-    rows, totals = ids_of(documents.words, lookup.table.rows), np.zeros(len(lookup.vectors))
+    rows = ids_of(documents.words, lookup.table.rows)
+    totals = np.zeros(len(lookup.vectors))
     totals[rows[rows >= 0]] = row_totals[rows >= 0]
     return totals
 
@@ -119,12 +122,14 @@ class _Centroids:
     """The weighted means of the training documents, which are never all in memory at once."""
 
     def __init__(self, pooler: Pooler, documents: EmbeddedText, n_jobs: int | None) -> None:
-        self._weigh, self._n_jobs = pooler.weigher(documents.words), n_jobs
+        self._weigh = pooler.weigher(documents.words)
+        self._n_jobs = n_jobs
         self._corpus, self._matrix = documents.corpus, documents.matrix
 
     def row_totals(self) -> tuple[np.ndarray, int]:
         """Each row's weight summed over the documents, and how many of those have a word."""
-        totals, n_pooled = np.zeros(len(self._matrix)), []
+        totals = np.zeros(len(self._matrix))
+        n_pooled = []
 
         def add(weights: Rows) -> None:
             add_column_sums(weights, totals)

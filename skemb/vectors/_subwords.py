@@ -130,7 +130,8 @@ def _hash_byte(state: np.uint32, byte: int) -> np.uint32:
 
 @kernel
 def _hash_words(data: np.ndarray, n_words: int) -> np.ndarray:
-    hashes, position = np.empty(n_words, np.uint32), 0
+    hashes = np.empty(n_words, np.uint32)
+    position = 0
     for word in range(n_words):
         state = _FNV_START
         while data[position]:

@@ -63,5 +63,6 @@ class NormalForms:
     """Finds words by their normal form. Of several spellings the first wins, as the commonest."""
 
     def __init__(self, words: Sequence[str], tokenizer: Tokenizer) -> None:
-        self.tokenizer, self.forms = tokenizer, tokenizer.normalize(words)
+        self.tokenizer = tokenizer
+        self.forms = tokenizer.normalize(words)
         self.rows = first_positions(self.forms)

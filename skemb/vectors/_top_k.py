@@ -57,7 +57,8 @@ def offer(heap: np.ndarray, score: np.float32, position: int) -> np.float32:
             if heap[child] >= key:
                 break
             heap[parent] = heap[child]
-            parent, child = child, 2 * child + 1
+            parent = child
+            child = 2 * child + 1
         heap[parent] = key
     return score_of(heap[0])
 

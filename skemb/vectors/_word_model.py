@@ -57,7 +57,7 @@ class WordModel(TextTransformer[Model, Record]):
         return documents
 
     def _transform(self, X: Documents) -> Any:
-        model = self._fitted.model
+        model = self._current_fit.model
         return model.rows(model.lookup.encode(X, self.n_jobs), self.n_jobs)
 
     def _feature_names(self) -> Sequence[str]:

@@ -148,7 +148,7 @@ class CentroidDocEmbedder(TextTransformer[Pooler, _Record]):
         return Fit(pooler, record), lambda: pooler.rows(embedded, self.n_jobs)
 
     def _transform(self, X: Documents) -> Any:
-        pooler = self._fitted.model
+        pooler = self._current_fit.model
         return pooler.rows(pooler.lookup.encode(X, self.n_jobs), self.n_jobs)
 
     def _feature_names(self) -> list[str]:

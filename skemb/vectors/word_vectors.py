@@ -164,7 +164,8 @@ class WordVectors:
         """One word's vector as an array, or the rows of several words as a matrix."""
         if not isinstance(words, str) and isinstance(words, Iterable):
             return self._several(list(words))
-        matrix, row = self._table.matrix, self._table.rows.get(words)
+        matrix = self._table.matrix
+        row = self._table.rows.get(words)
         if row is None:
             return self._built([words])[0]
         return matrix[row] if isinstance(matrix, np.ndarray) else matrix[[row]].toarray()[0]
@@ -291,7 +292,8 @@ class WordVectors:
 
     def _several(self, words: list[str]) -> Any:
         rows = ids_of(words, self._table.rows)
-        unknown, matrix = np.flatnonzero(rows < 0), self._table.matrix[rows]
+        unknown = np.flatnonzero(rows < 0)
+        matrix = self._table.matrix[rows]
         if len(unknown):
             matrix[unknown] = self._built([words[i] for i in unknown])
         return matrix

@@ -52,7 +52,8 @@ def infer(model: FrozenModel, corpus: Corpus, n_components: int, n_jobs: int | N
     seeds = _document_seeds(corpus.ids, corpus.offsets, model.seed)
     corpus, lengths = Corpus(read_only(corpus.ids), *corpus[1:]), corpus.lengths
     longest_first = (-lengths).argsort()  # documents that go abreast should end together
-    sizes, infer_block = lengths[longest_first] * model.n_epochs, _infer(len(model.sampler.tile))
+    sizes = lengths[longest_first] * model.n_epochs
+    infer_block = _infer(len(model.sampler.tile))
 
     def work(job: tuple[np.ndarray, int]) -> None:
         owners = np.empty(MAX_INPUTS * _STREAM_TOKENS, np.int64)
@@ -94,7 +95,8 @@ def _infer(
             draws = _draw_streams(model, corpus, seeds, abreast, first, workspace)
             if model.has_windows:
                 # A frozen model moves no word, and so reads no previous occurrences.
-                previous, first_step = draws.ids, draws.streams[0]
+                previous = draws.ids
+                first_step = draws.streams[0]
                 cbow_positions(
                     model.inputs, model.contexts, draws, previous, draws.streams, first_step
                 )
@@ -115,7 +117,8 @@ def _draw_streams(
 
     Every document meets the same negatives, so that none depends on those beside it.
     """
-    sampler, most = model.sampler, len(documents) * _STREAM_TOKENS
+    sampler = model.sampler
+    most = len(documents) * _STREAM_TOKENS
     ids, windows = np.empty(most, np.int32), np.empty((most, 2), np.int32)
     rates, streams = np.empty(most, np.float32), np.empty(len(documents) + 1, np.int64)
     streams[0] = 0
@@ -132,14 +135,16 @@ def _draw_streams(
             )
             own_windows = draw_windows(offsets, sampler.window, zero)
             for t in range(len(kept)):
-                ids[size + t], workspace.owners[size + t] = kept[t], document
+                ids[size + t] = kept[t]
+                workspace.owners[size + t] = document
                 for side in range(2):
                     windows[size + t, side] = size + own_windows[t, side]
             rate = model.learning_rate / n_tokens
             fill_rates(
                 rates[size : size + len(kept)], rate * (n_tokens - first), rate * (n_tokens - last)
             )
-            size, n_steps = size + len(kept), max(n_steps, len(kept))
+            size = size + len(kept)
+            n_steps = max(n_steps, len(kept))
         streams[stream + 1] = size
     negatives = draw_negatives(n_steps, sampler.noise, sampler.signs, zero, model.seed + first)
     ids = ids[:size]

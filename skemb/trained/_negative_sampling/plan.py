@@ -47,7 +47,8 @@ class Plan(NamedTuple):
         start: Start | None = None,
     ) -> "Plan":
         """`start` takes the place of `init`."""
-        counts, n_components = text.vocabulary.counts, int(parameters.n_components)
+        counts = text.vocabulary.counts
+        n_components = int(parameters.n_components)
         n_epochs = budget.n_epochs(parameters.epochs, int(counts.sum()))
         return cls(
             text.vocabulary,

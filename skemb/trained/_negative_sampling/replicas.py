@@ -37,13 +37,16 @@ class Replicas:
     """The copies live in spare rows at the end of each matrix, so kernels need not know of them."""
 
     def __init__(self, matrices: list[np.ndarray], n_hot: int, n_threads: int) -> None:
-        self._matrices, self._n_hot, self._n_threads = matrices, n_hot, n_threads
+        self._matrices = matrices
+        self._n_hot = n_hot
+        self._n_threads = n_threads
         self._first_spare = len(matrices[0]) - n_hot * n_threads
         # The changes of N copies can add up to N times the right step. Twice the step still
         # converges, so two threads are hardly damped. With more, a row is taken to settle sooner,
         # which moves its merge from the sum of the changes towards their mean.
         self._settling_per_step = min(4, n_threads**2 / 16)
-        self._free, self._lock = list(range(n_threads)), threading.Lock()
+        self._free = list(range(n_threads))
+        self._lock = threading.Lock()
         self._merged = [[matrix[:n_hot].copy() for matrix in matrices] for _ in self._free]
         for matrix in matrices:
             matrix[self._first_spare :] = np.tile(matrix[:n_hot], (n_threads, 1))

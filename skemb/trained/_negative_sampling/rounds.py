@@ -48,7 +48,8 @@ def _train_in_rounds(partitions: Partitions[Corpus], steps: SkipGramSteps, plan:
 
     A lost worker therefore costs time, and changes no bit.
     """
-    n_copies, n_tokens = min(MAX_COPIES, len(partitions.tasks)), int(plan.vocabulary.counts.sum())
+    n_copies = min(MAX_COPIES, len(partitions.tasks))
+    n_tokens = int(plan.vocabulary.counts.sum())
     per_copy = n_tokens // n_copies
     n_rounds = max(
         1 + per_copy // _MAX_ROUND_TOKENS,
@@ -92,7 +93,8 @@ def _train_copy(
 ) -> tuple[Model, list[Progress]]:
     """Round `number` trains on one of the `n_rounds` equal slices of an epoch."""
     epoch, turn = divmod(number, orders.n_rounds)
-    weights, done = orders.steps.allocate(orders.size), list[Progress]()
+    weights = orders.steps.allocate(orders.size)
+    done = list[Progress]()
     weights.inputs[:], weights.contexts[:] = model
     for i, corpus in enumerate(corpora):
         random = np.random.default_rng([orders.seed, epoch, copy, i])  # one order for the epoch
@@ -106,7 +108,8 @@ def _train_copy(
 def _merge(
     orders: _Orders, model: Model, number: int, copies: list[tuple[Model, list[Progress]]]
 ) -> tuple[Model, Progress]:
-    (counts, subsample, learning_rate, n_epochs), drawing = orders.rates, orders.steps.drawing()
+    counts, subsample, learning_rate, n_epochs = orders.rates
+    drawing = orders.steps.drawing()
     rate = falling_rate(learning_rate, number / (n_epochs * orders.n_rounds))
     kept, noise = counts * keep_probabilities(counts, subsample), counts**drawing.noise_power
     input_steps = rate * (drawing.window + 1) * kept / (orders.n_rounds * len(copies))
@@ -136,7 +139,8 @@ def _damp(
     A row settles fastest along the main directions of the rows that it is multiplied with. One
     factor for a whole row would either overshoot there, or slow all the other directions.
     """
-    common, weights = partners[:_COMMON_ROWS].astype(float), frequencies[:_COMMON_ROWS]
+    common = partners[:_COMMON_ROWS].astype(float)
+    weights = frequencies[:_COMMON_ROWS]
     variances, directions = np.linalg.eigh(common.T * (weights / weights.sum()) @ common)
     stiff = np.ascontiguousarray(directions[:, -_STIFF_DIRECTIONS:], np.float32)
     soft_variance = (

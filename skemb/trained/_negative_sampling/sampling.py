@@ -85,7 +85,8 @@ def draw_job(
     last_rate: float,
     workspace: Workspace,
 ) -> Draws:
-    n_tokens, phase = len(sample.ids), seed % sampler.window
+    n_tokens = len(sample.ids)
+    phase = seed % sampler.window
     streams = _streams(n_tokens, sampler)
     n_steps = int(np.diff(streams)[::MAX_INPUTS].sum())  # the first of those abreast is the longest
     spacing = min(sampler.spacing, n_tokens)
@@ -155,7 +156,8 @@ def draw_windows(offsets: np.ndarray, window: int, phase: int) -> np.ndarray:
     The reach to the left goes round from 1 + phase to `window`, and that to the right makes up
     window + 1. Distances weigh as in word2vec, but `window` positions in a row share one window.
     """
-    windows, left = np.empty((offsets[-1], 2), np.int32), phase
+    windows = np.empty((offsets[-1], 2), np.int32)
+    left = phase
     for document in range(len(offsets) - 1):
         start, stop = offsets[document], offsets[document + 1]
         for t in range(start, stop):

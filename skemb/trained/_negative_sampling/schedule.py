@@ -39,7 +39,9 @@ class Schedule:
         random: np.random.Generator,
     ) -> None:
         """An epoch's jobs can be dealt evenly to `n_slices` threads, or rounds."""
-        self._n_epochs, self._learning_rate, self._random = n_epochs, learning_rate, random
+        self._n_epochs = n_epochs
+        self._learning_rate = learning_rate
+        self._random = random
         self._n_tokens = max(1, len(corpus.ids))
         job_tokens = int(np.clip(_JOB_WORK / work_per_token, 1024, _JOB_TOKENS))
         # What threads do at the same time is unseen by each other, so its sum must stay small.

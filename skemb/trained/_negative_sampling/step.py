@@ -162,7 +162,8 @@ def step_together(
     For each tile of targets, a first pass scores the rows two at a time. A second one goes over
     the columns, and moves both sides while the targets' vectors are in registers.
     """
-    scratch, rate = draws.workspace.scratch, draws.rates[np.uint64(t)]
+    scratch = draws.workspace.scratch
+    rate = draws.rates[np.uint64(t)]
     for tile_number in range(len(draws.signs)):
         targets = _targets_at(draws, t, t, tile_number)
         own_signs = _signs_at(draws, t, t, tile_number)
@@ -175,7 +176,8 @@ def step_together(
                 matrix, pair, contexts, (targets, targets), signs, signs * rate, scratch, i
             )
         for column in range(0, contexts.shape[1], LANES):
-            predicted, changes = load(contexts, targets, column), zeros(targets)
+            predicted = load(contexts, targets, column)
+            changes = zeros(targets)
             for i in range(n_rows):
                 gradients = tile_at(scratch, _GRADIENTS, i * SCORE_LANES, targets)
                 vector = load(matrix, rows[i], column)
@@ -226,7 +228,8 @@ def step_abreast(
         is_last_tile = tile_number + 1 == len(draws.signs)
         result_offset = N_MEANS if leaves_changes and not is_last_tile else 0
         for column in range(0, contexts.shape[1], LANES):
-            predicted, changes = load(contexts, shared, column), zeros(shared)
+            predicted = load(contexts, shared, column)
+            changes = zeros(shared)
             for i in range(n_rows):
                 gradients = tile_at(scratch, _GRADIENTS, i * SCORE_LANES, draws.tile)
                 vector = load(matrix, rows[i], column)

@@ -38,7 +38,9 @@ class SubwordSteps:
         n_jobs: int | None,
     ) -> None:
         """The buckets of `earlier`, which must hash alike, are kept and start from its vectors."""
-        self._inner_drawing, self.hashing, self.earlier = inner.drawing(), hashing, earlier
+        self._inner_drawing = inner.drawing()
+        self.hashing = hashing
+        self.earlier = earlier
         self.n_jobs = n_jobs
         ngrams = hashing.buckets_of(words)
         kept = ngrams.ids[:0] if earlier is None else earlier.buckets
@@ -91,7 +93,8 @@ class _SubwordWeights(Weights):
     def _word_vectors(
         self, vocabulary: Vocabulary, inputs: np.ndarray, contexts: np.ndarray
     ) -> WordVectors:
-        steps, n_words = self._steps, len(vocabulary.words)
+        steps = self._steps
+        n_words = len(vocabulary.words)
         inputs[:n_words] = multiply_all(self._means, inputs, steps.n_jobs)
         subwords = Subwords.of(steps.hashing, steps.buckets, inputs[n_words:])
         return learned_vectors(

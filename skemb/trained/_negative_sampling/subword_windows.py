@@ -47,7 +47,8 @@ def train_subwords(
     hash. Each gets a row of `means`, and `draws.ids` is overwritten with those rows.
     """
     window = draws.window
-    words, previous = np.empty(len(draws.ids), np.int32), previous_occurrences(draws.ids)
+    words = np.empty(len(draws.ids), np.int32)
+    previous = previous_occurrences(draws.ids)
     for t in range(len(words)):
         words[t] = draws.ids[t]
     fixed, stretch = len(means) // 2, MAX_INPUTS * stream_length(window)
@@ -57,7 +58,8 @@ def train_subwords(
         slots[slot] = 0
     n_examples = 0
     for first in range(0, len(words), stretch):
-        last, n_members = min(first + stretch, len(words)), 0
+        last = min(first + stretch, len(words))
+        n_members = 0
         for t in range(max(0, first - window), min(last + window, len(words))):
             slot = words[t] & (_SLOTS - 1)
             if slots[slot] >= n_members or members[slots[slot]] != words[t]:

@@ -56,7 +56,8 @@ def _run_epochs(
     corpus: Corpus, architecture: Architecture, weights: Weights, plan: Plan, n_threads: int
 ) -> list[float]:
     trainer = Trainer(corpus, architecture, weights, Rates.of(plan), n_threads)
-    schedule, loop = trainer.schedule(n_threads, plan.random), plan.loop._replace(n_jobs=n_threads)
+    schedule = trainer.schedule(n_threads, plan.random)
+    loop = plan.loop._replace(n_jobs=n_threads)
     return loop.run(trainer.train, lambda epoch: [schedule.jobs(epoch)], len(corpus.ids), "token")
 
 
@@ -71,7 +72,8 @@ class Trainer:
         rates: Rates,
         n_threads: int,
     ) -> None:
-        counts, drawing = rates.counts, architecture.drawing()
+        counts = rates.counts
+        drawing = architecture.drawing()
         require_size("the context vectors", len(weights.contexts), len(counts))
         if weights.has_documents:
             require_size("the documents' vectors", len(weights.documents), corpus.n_documents)

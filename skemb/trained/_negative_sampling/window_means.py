@@ -57,14 +57,19 @@ def cbow_positions(
     """
     matrix, contexts, draws, previous = borrowed((matrix, contexts, draws, previous))
     positions, rows = np.empty(MAX_INPUTS, np.int64), np.empty(MAX_INPUTS, np.int64)
-    means, n_streams, n_steps = draws.workspace.means, len(streams) - 1, 0
+    means = draws.workspace.means
+    n_streams = len(streams) - 1
+    n_steps = 0
     for stream in range(n_streams):
         n_steps = max(n_steps, streams[stream + 1] - streams[stream])
-    run, n_changes = min(draws.window, MAX_INPUTS), np.empty(_SLOTS, np.uint8)
+    run = min(draws.window, MAX_INPUTS)
+    n_changes = np.empty(_SLOTS, np.uint8)
     for done in range(-(draws.phase % run), n_steps, run):
-        first, last = max(done, 0), min(done + run, n_steps)
+        first = max(done, 0)
+        last = min(done + run, n_steps)
         for stream in range(n_streams):
-            start, stop = streams[stream] + first, min(streams[stream] + last, streams[stream + 1])
+            start = streams[stream] + first
+            stop = min(streams[stream] + last, streams[stream + 1])
             _gather_means(matrix, draws, start, stop, stream * run - start)
         for step in range(first, last):
             n_rows = 0
@@ -76,7 +81,8 @@ def cbow_positions(
         for slot in range(_SLOTS):
             n_changes[slot] = 0
         for stream in range(n_streams):
-            start, stop = streams[stream] + first, min(streams[stream] + last, streams[stream + 1])
+            start = streams[stream] + first
+            stop = min(streams[stream] + last, streams[stream + 1])
             _scatter_changes(matrix, draws, start, stop, stream * run - start, previous, n_changes)
     return streams[-1] - streams[0]
 

@@ -50,7 +50,8 @@ def skip_gram_positions(
     n_pairs = 0
     for t in range(start, stop):
         _prefetch_entering(matrix, ids, t, window)
-        low, high = windows[np.uint64(t), 0], windows[np.uint64(t), 1] - 1
+        low = windows[np.uint64(t), 0]
+        high = windows[np.uint64(t), 1] - 1
         for first in range(low, high, MAX_INPUTS):
             for i in range(MAX_INPUTS):
                 rows[i] = ids[_skipping(t, min(first + i, high - 1))]
@@ -69,7 +70,8 @@ def dbow_positions(contexts: np.ndarray, draws: Draws) -> int:
         for stream in range(len(draws.streams) - 1):
             t = draws.streams[stream] + step
             if t < draws.streams[stream + 1]:
-                positions[n_rows], rows[n_rows] = t, draws.workspace.owners[t]
+                positions[n_rows] = t
+                rows[n_rows] = draws.workspace.owners[t]
                 n_rows += 1
         step_abreast(
             draws.workspace.documents, rows, n_rows, contexts, draws, positions, step, False

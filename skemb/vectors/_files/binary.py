@@ -21,7 +21,8 @@ _SPACE, _NEWLINE = b" \n"
 
 
 def read_binary(reader: Reader, options: ReadOptions, n_promised: int, width: int) -> Table:
-    wanted, row_bytes = min(n_promised, options.limit or n_promised), 4 * width
+    wanted = min(n_promised, options.limit or n_promised)
+    row_bytes = 4 * width
     rows = RowBuffer(width, wanted, options.file_size)
     words = []
     size = CHUNK_BYTES // 4 + row_bytes + _MAX_WORD_BYTES

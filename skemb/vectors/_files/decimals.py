@@ -90,17 +90,20 @@ def write_number(value: np.float32, out: np.ndarray, position: int) -> int:
         shorter = int(scaled / step + 0.5)
         low, high = shorter * step * unit * _JUST_BELOW, shorter * step * unit / _JUST_BELOW
         if (np.float32(low) == size) & (np.float32(high) == size):
-            digits, n_decimals = shorter, 7 - magnitude - dropped
+            digits = shorter
+            n_decimals = 7 - magnitude - dropped
     exponent = 0 if -4 <= magnitude < 5 else magnitude
     n_decimals += exponent
     while n_decimals > 1 and np.uint64(digits) % np.uint64(10) == 0:
-        digits, n_decimals = int(np.uint64(digits) // np.uint64(10)), n_decimals - 1
+        digits = int(np.uint64(digits) // np.uint64(10))
+        n_decimals = n_decimals - 1
     n_whole = 1
     while digits >= _POWERS[n_whole + n_decimals]:
         n_whole += 1
     position = _write_digits(digits, n_whole, n_decimals, out, position)
     if exponent:
-        out[position], out[position + 1] = _E, _MINUS if exponent < 0 else _PLUS
+        out[position] = _E
+        out[position + 1] = _MINUS if exponent < 0 else _PLUS
         out[position + 2] = _ZERO + abs(exponent) // 10
         out[position + 3] = _ZERO + abs(exponent) % 10
         position += 4

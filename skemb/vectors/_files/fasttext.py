@@ -55,7 +55,8 @@ def read_fasttext(reader: Reader, options: ReadOptions) -> Table:
     _expect_matrix(reader, "output", n_outputs, width)
     reader.skip(4 * width * n_outputs, "the output matrix")
 
-    subwords, shortest = None, max(shortest, 1)
+    subwords = None
+    shortest = max(shortest, 1)
     if n_buckets and shortest <= longest and not (version == 11 and model == _SUPERVISED):
         hashing = Hashing(shortest, longest, n_buckets)
         subwords = Subwords.of(hashing, np.arange(n_buckets, dtype=np.int32), ngram_matrix)
@@ -72,7 +73,8 @@ def _read_dictionary(
     words: list[bytes] = []
     counts = bytearray()
     while len(words) < n_entries:
-        data, stop = reader.peek(CHUNK_BYTES), 0
+        data = reader.peek(CHUNK_BYTES)
+        stop = 0
         while len(words) < n_entries and (entry := _ENTRY.match(data, stop)):
             if not entry[1] or entry[3][0] != (len(words) >= n_words):
                 raise VectorFileError(
@@ -102,7 +104,8 @@ def _expect_matrix(reader: Reader, name: str, n_rows: int, width: int) -> None:
 
 
 def _read_rows(reader: Reader, n_rows: int, width: int, options: ReadOptions) -> np.ndarray:
-    rows, step = RowBuffer(width, n_rows, options.file_size), max(1, CHUNK_BYTES // (4 * width))
+    rows = RowBuffer(width, n_rows, options.file_size)
+    step = max(1, CHUNK_BYTES // (4 * width))
     while rows.size < n_rows:
         block = rows.spare(min(step, n_rows - rows.size))
         reader.fill(block, "the input matrix")

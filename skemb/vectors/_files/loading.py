@@ -56,7 +56,8 @@ def _first_bytes(path: Path) -> bytes:
 def _read_rows(reader: Reader, format: str, options: ReadOptions) -> Table:
     reader.read(3 * (reader.peek(3) == codecs.BOM_UTF8))
     start = reader.peek(CHUNK_BYTES)
-    first_line, header = start.lstrip().partition(b"\n")[0], _HEADER.match(start)
+    first_line = start.lstrip().partition(b"\n")[0]
+    header = _HEADER.match(start)
     if format == "glove" or (format == "auto" and not header):
         if not count_numbers(first_line) or (format == "auto" and _CONTROL.search(first_line)):
             raise _not_vectors(start, "a word and its numbers, nor a header such as '400000 300'")
@@ -77,7 +78,8 @@ def _read_rows(reader: Reader, format: str, options: ReadOptions) -> Table:
 def _is_text(rows: bytes, width: int) -> bool:
     """Text with a bad first row must still count as text, so that its error names the line."""
     first_line = rows.lstrip().partition(b"\n")[0]
-    n_numbers, is_clean = count_numbers(first_line), not _CONTROL.search(rows[:4096])
+    n_numbers = count_numbers(first_line)
+    is_clean = not _CONTROL.search(rows[:4096])
     looks_written = n_numbers > 0 or len(rows) > 256
     return n_numbers >= min(width, 3) or (is_clean and looks_written)
 

@@ -92,10 +92,12 @@ def _verify(data: Any, checksum: int, name: str) -> None:
 def _read_arrays(
     reader: Reader, entries: list[Any], options: ReadOptions, path_to_map: Path | None
 ) -> dict[str, np.ndarray]:
-    arrays, offset = {}, reader.offset
+    arrays = {}
+    offset = reader.offset
     mapped = None if path_to_map is None else np.memmap(path_to_map, mode="r")
     for entry in entries:
-        name, dtype = entry["name"], np.dtype(_DTYPES[_DTYPES.index(entry["dtype"])])
+        name = entry["name"]
+        dtype = np.dtype(_DTYPES[_DTYPES.index(entry["dtype"])])
         padding, size = -offset % _ALIGNMENT, math.prod(entry["shape"]) * dtype.itemsize
         offset += padding + size
         if mapped is not None:
@@ -120,7 +122,9 @@ def _read_arrays(
 
 def _assemble(header: dict[str, Any], arrays: dict[str, np.ndarray], limit: int | None) -> Table:
     """Kernels trust their arrays, so every size is checked here."""
-    words, counts, subwords = utf8.unpack(arrays["words"].tobytes()), arrays.get("counts"), None
+    words = utf8.unpack(arrays["words"].tobytes())
+    counts = arrays.get("counts")
+    subwords = None
     n_words, width = header["shape"]
     matrix: Any = arrays.get("matrix")
     if matrix is None:

@@ -21,7 +21,9 @@ class Reader:
     """A binary stream that can look ahead, and knows how far it has read."""
 
     def __init__(self, stream: Any) -> None:
-        self._stream, self._ahead, self.offset = stream, b"", 0
+        self._stream = stream
+        self._ahead = b""
+        self.offset = 0
 
     def peek(self, size: int) -> bytes:
         while len(self._ahead) < size and (data := self._stream.read(size - len(self._ahead))):
@@ -31,7 +33,8 @@ class Reader:
     def read(self, size: int = CHUNK_BYTES) -> bytes:
         """`size` bytes, or fewer at the end."""
         data = self.peek(size)
-        self._ahead, self.offset = self._ahead[size:], self.offset + len(data)
+        self._ahead = self._ahead[size:]
+        self.offset = self.offset + len(data)
         return data
 
     def exactly(self, size: int, what: str) -> bytes:

@@ -70,7 +70,8 @@ def decode_words(
         return data.decode(options.encoding, options.errors).split(separator.decode())[:-1]
     except UnicodeDecodeError:
         pass
-    words, n_cut = list[str](), 0
+    words = list[str]()
+    n_cut = 0
     for raw in data.split(separator)[:-1]:
         decoder = codecs.getincrementaldecoder(options.encoding)()
         try:

@@ -43,7 +43,8 @@ def read_text(
 ) -> Table:
     """The rows that follow the `n_lines` already read. Without a header, `n_promised` is None."""
     limit = options.limit or np.inf
-    rows, words = RowBuffer(width, int(min(n_promised or 0, limit)), options.file_size), []
+    rows = RowBuffer(width, int(min(n_promised or 0, limit)), options.file_size)
+    words = []
 
     def chunks() -> Iterator[bytes]:
         rest = b""
@@ -82,7 +83,8 @@ def read_text(
 
 
 def bad_line_error(line: bytes, number: int, width: int, has_header: bool) -> VectorFileError:
-    fields, found = line.split(), count_numbers(line)
+    fields = line.split()
+    found = count_numbers(line)
     odd = [field for field in fields[1:][-width:] if not _NUMBER.fullmatch(field)]
     if b"\r" in line.strip():
         problem = "holds rows that end in CR alone, where LF or CRLF belongs"
@@ -136,7 +138,9 @@ def _parse_lines(
     while line < len(data):
         word = _skip_blanks(data, line)
         word_end = _field_end(data, word)
-        position, n_numbers, is_sound = _skip_blanks(data, word_end), 0, True
+        position = _skip_blanks(data, word_end)
+        n_numbers = 0
+        is_sound = True
         while data[np.uint64(position)] != _NEWLINE:
             value, end = read_number(data, position)
             if end < 0:
