@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import estimator_html_repr
@@ -26,6 +27,8 @@ def model(path, monkeypatch):
     if path.stem.startswith(("ELMo", "BertEmbedder")):
         pytest.importorskip("torch")
         pytest.importorskip("transformers")
+    if path.stem == "Pipeline" and sklearn.__version__.encode() not in path.read_bytes():
+        pytest.skip("its classifier opens only in the scikit-learn that stored it")
     monkeypatch.chdir(path.parent)
     return pickle.loads(path.read_bytes())
 
