@@ -10,12 +10,19 @@ _SHARED = {
     "text": """
         tokenizer : callable or None, default=None
             Splits a string into tokens, after `lowercase` and `strip_accents` have acted on it.
-            None takes runs of Unicode letters, marks, digits and "_", and each Han character.
+            None finds words, numbers and emoji. Where a script has no spaces, as in Chinese or
+            Thai, it takes letters and pairs of letters.
         lowercase : bool, default=True
+            Ignore case, so that "STRASSE" and "Straße" are one word.
         strip_accents : bool, default=False
-            Remove the accents of Latin, Greek and Cyrillic letters.
-        stop_words : "english", list of str or None, default=None
-            Tokens to drop. They are lower-cased and stripped as the text is.
+            Remove the accents and strokes of Latin, Greek and Cyrillic letters, and the vowel
+            points of Arabic and Hebrew.
+        stop_words : str, list of str or None, default=None
+            Words to drop, or a language such as "english" or "french". They are normalised as the
+            text is, and may hold punctuation, as "don't" does.
+        stemmer : str or None, default=None
+            A language such as "english" or "german". Its Snowball stemmer shortens each word that
+            is no stop word, so that "runs" and "running" are both "run".
     """,
     "vocabulary": """
         min_count : int or "auto", default="auto"
@@ -50,7 +57,8 @@ _SHARED = {
         max_features : int or None, default=None
             Keep at most this many of the commonest terms. Ties go by spelling.
         vocabulary : list of str, dict of str to int, or None, default=None
-            Fixed terms, written as they are after `lowercase`. Overrides the three limits.
+            Fixed terms, which override the three limits. They are normalised as the text is, and
+            the longest that the text holds wins, such as "e-mail" over "mail".
     """,
     "sampling": """
         negative : int, default=5

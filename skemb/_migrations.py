@@ -68,7 +68,7 @@ def _tokenizer(old: State) -> State:
     given = old["stop_words"]
     stop_words = given if isinstance(given, str | None) else tuple(sorted(given))
     options = _pick(old, "lowercase", "strip_accents")
-    return {"split": old["tokenizer"], **options, "stop_words": stop_words}
+    return {"split": old["tokenizer"], **options, "stop_words": stop_words, "rules": 1}
 
 
 def _known_words(old: State) -> State:
@@ -77,7 +77,11 @@ def _known_words(old: State) -> State:
 
 def _lookup(old: State) -> State:
     _discard(old, "word_counts")  # which the vectors hold too
-    return {"tokenizer": _tokenizer(old), "vectors": old.pop("word_vectors_")}
+    return {
+        "tokenizer": _tokenizer(old),
+        "vectors": old.pop("word_vectors_"),
+        "is_pretrained": False,
+    }
 
 
 def _pooler(old: State, **pooling: Any) -> State:
@@ -145,7 +149,7 @@ def _term_weights(old: State, norm: str | None) -> State:
     elif isinstance(given, set | frozenset):
         given = sorted(given)
     counter = {
-        "tokenizer": _tokenizer(old),
+        "tokenizer": _tokenizer(old) | {"keep_punctuation": old["analyzer"] != "word"},
         "analyzer": (old["analyzer"], *map(int, old["ngram_range"])),
         "fixed_terms": None if given is None else tuple(map(str, given)),
     }

@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
+import Stemmer
 from sklearn.utils import check_random_state
 
 from skemb.exceptions import InputError
@@ -13,7 +14,7 @@ from skemb.exceptions import InputError
 Auto = Literal["auto"]
 Seed = int | np.random.RandomState | None
 Split = Callable[[str], Iterable[str]]
-StopWords = Literal["english"] | Collection[str] | None
+StopWords = str | Collection[str | int] | None
 TermFrequency = Literal["raw", "log", "binary"]
 InverseFrequency = Literal["smooth", "standard", "plus_one"] | None
 Analysis = Literal["word", "char", "char_wb"]
@@ -61,6 +62,11 @@ def is_integer(value: Any) -> bool:
     return type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
 
 
+def is_word(value: Any) -> bool:
+    """A string, or the id of an item."""
+    return isinstance(value, str) or is_integer(value)
+
+
 def is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
 
@@ -82,9 +88,13 @@ def one_of(*choices: str | None) -> Rule:
     )
 
 
+def _language(names: Collection[str]) -> Rule:
+    return one_of(*names)._replace(description=f"one of the languages {', '.join(names)}")
+
+
 def _is_word_list(value: Any) -> bool:
     is_list = isinstance(value, Collection) and not isinstance(value, str | bytes)
-    return is_list and all(isinstance(word, str) for word in value)
+    return is_list and all(map(is_word, value))
 
 
 def _is_range(value: Any) -> bool:
@@ -102,11 +112,21 @@ _SHARE = Rule(
     "a share from 0.0 to 1.0", lambda value: number(0, 1).accepts(value) and not is_integer(value)
 )
 
+# Snowball's languages that have a stop list, with their ISO 639-1 codes.
+_CODES = """
+    arabic:ar armenian:hy basque:eu catalan:ca czech:cs danish:da dutch:nl english:en esperanto:eo
+    estonian:et finnish:fi french:fr german:de greek:el hindi:hi hungarian:hu indonesian:id irish:ga
+    italian:it lithuanian:lt norwegian:no persian:fa polish:pl portuguese:pt romanian:ro russian:ru
+    sesotho:st spanish:es swedish:sv turkish:tr
+"""
+STOP_LANGUAGES = Options("stop_words", dict(pair.split(":") for pair in _CODES.split()))
+
 RULES = {
     "tokenizer": NONE | Rule("a function from a string to its tokens", callable),
     "lowercase": BOOLEAN,
     "strip_accents": BOOLEAN,
-    "stop_words": one_of(None, "english") | WORDS,
+    "stop_words": NONE | WORDS | _language(STOP_LANGUAGES),
+    "stemmer": NONE | _language(Stemmer.algorithms()),
     "min_count": AUTO | integer(1),
     "max_features": NONE | integer(1),
     "n_components": integer(1, 65_536),

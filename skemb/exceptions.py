@@ -26,7 +26,7 @@ class NewerVersionError(ValueError):
 class UnknownWordError(KeyError):
     """A word has no vector. The message suggests known words that are spelled like it."""
 
-    def __init__(self, word: str, known: Sequence[str] = ()) -> None:
+    def __init__(self, word: str | int, known: Sequence[str | int] = ()) -> None:
         super().__init__(word)
         self._known = known
 
@@ -36,7 +36,9 @@ class UnknownWordError(KeyError):
     def __str__(self) -> str:
         # The search for near spellings waits until here, so that catching the error stays cheap.
         word = self.args[0]
-        recased = [form for form in (word.lower(), word.title()) if form in self._known]
-        near = dict.fromkeys(recased + difflib.get_close_matches(word.lower(), self._known))
+        near: list[Any] = [known for known in self._known if str(known) == str(word)]  # 7 for "7"
+        if isinstance(word, str):
+            spellings = [known for known in self._known if isinstance(known, str)]
+            near += difflib.get_close_matches(word.lower(), spellings)
         hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
         return f"{word!r} is not among the {len(self._known):,} known words.{hint}"

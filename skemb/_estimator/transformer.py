@@ -13,6 +13,7 @@ from sklearn.utils import Tags
 from skemb._estimator.base import TextEstimator
 from skemb._estimator.fit import Fit, Model, Record
 from skemb._text.documents import Documents
+from skemb._text.item_ids import printed
 from skemb._text.partitions import Partitions, is_spread
 
 Class = TypeVar("Class", bound=type)
@@ -110,7 +111,7 @@ class TextTransformer(TransformerMixin, TextEstimator[Model, Record], ABC):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The name of each output column. `input_features` is ignored."""
-        return np.array(self._feature_names(), dtype=object)
+        return np.array(printed(self._feature_names()), dtype=object)
 
 
 def numbered_names(estimator: object, n_columns: int) -> list[str]:

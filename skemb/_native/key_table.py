@@ -39,11 +39,17 @@ def _fill(table: np.ndarray, keys: np.ndarray, first_number: int) -> None:
         table[slot, 1] = first_number + i
 
 
+@inlined
+def number_of(table: np.ndarray, key: int) -> int:
+    """0 for a key that is not there."""
+    return table[_slot(table, key), 1]
+
+
 @kernel
 def look_up(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """The number of each key, or 0."""
     numbers = np.empty(len(keys), np.int32)
     for i in range(len(keys)):
         prefetch_to_read(table, _home(table, keys[min(i + _AHEAD, len(keys) - 1)]), 0)
-        numbers[i] = table[_slot(table, keys[i]), 1]
+        numbers[i] = number_of(table, keys[i])
     return numbers

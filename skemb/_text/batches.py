@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skemb._native.jit import inlined
+from skemb._text import item_ids
 from skemb._text.documents import (
     Document,
     Documents,
@@ -14,23 +16,35 @@ from skemb._text.documents import (
     bad_token_error,
     iterate_documents,
 )
-from skemb._text.scanner import LENGTH_BITS
+
+# A text's *layout* is its length. For a list of tokens, the bits above hold 1 + the code point
+# that stands between them.
+_LENGTH_BITS = 40
+LENGTH_MASK = (1 << _LENGTH_BITS) - 1
+RAW_TEXT = -1
 
 _BATCH_CHARACTERS = 1 << 18
 _BATCH_TOKENS = _BATCH_CHARACTERS // 8
 WHITESPACE = re.compile(r"\s")
-SURE_SEPARATOR = re.compile(r"[\s\0-/、。，]")
+SURE_SEPARATOR = re.compile(r'[\s\0!"(/;、。]|[,，](?!\d)')
+
+
+@inlined
+def separator_of(layout: int) -> int:
+    """The code point between the tokens of a list, or `RAW_TEXT`."""
+    return (layout >> _LENGTH_BITS) - 1
 
 
 class TextBatch(NamedTuple):
     texts: list[str]
-    layouts: list[int]  # of each text, as the scanner defines them
+    layouts: list[int]
     ends_document: bool  # False if the last text is a piece of a document that goes on
 
-    def arrays(self) -> tuple[bytes, np.ndarray]:
-        """What `find_tokens` takes."""
+    def arrays(self) -> tuple[bytes, np.ndarray, bool]:
+        """The texts in UTF-32, each with a NUL after it, their layouts, and if they are ASCII."""
         text = "\0".join(self.texts) + "\0"
-        return text.encode("utf-32", "surrogatepass"), np.array(self.layouts, np.int64)
+        utf32 = text.encode("utf-32", "surrogatepass")
+        return utf32, np.array(self.layouts, np.int64), text.isascii()
 
 
 def batches(
@@ -87,10 +101,20 @@ def _joined(tokens: Sequence[Any], row: int) -> tuple[str, int]:
     try:
         text = "\0".join(tokens)
     except TypeError:
-        raise bad_token_error(tokens, row) from None
+        text = _joined_ids(tokens, row)
     free = 0
     if text.count("\0") >= len(tokens):
         used = set(map(ord, text))
         free = next(point for point in count() if point not in used)
         text = chr(free).join(tokens)
-    return text, len(text) + ((free + 1) << LENGTH_BITS)
+    return text, len(text) + ((free + 1) << _LENGTH_BITS)
+
+
+def _joined_ids(tokens: Sequence[Any], row: int) -> str:
+    kinds = set(map(type, tokens))
+    if kinds == {int} or all(issubclass(kind, np.integer) for kind in kinds):
+        return (f"{item_ids.MARK}%d\0" * len(tokens) % tuple(tokens))[:-1]
+    if not item_ids.are_ids(tokens):
+        remedy = "A document's tokens are all strings or all integers: convert it, or drop it."
+        raise bad_token_error(tokens, row, remedy)
+    return "\0".join(map(item_ids.as_text, tokens))

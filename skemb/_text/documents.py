@@ -1,12 +1,14 @@
 """Accept documents in the forms that users bring, and refuse what is not text."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Set
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from skemb._parameters import is_integer
 from skemb._text.partitions import Partitions, is_spread
 from skemb.exceptions import InputError
 
@@ -15,6 +17,7 @@ Documents = Iterable[Any]
 
 _TABLE_BLOCK = 4096  # rows of a table that exist as Python strings at a time
 _WHAT_TO_PASS = "Pass a list or a column of documents, each a string or a list of tokens"
+_HOW_TO_READ = 'To read a file with a document on each line, pass open(path, encoding="utf-8").'
 
 
 def iterate_documents(X: Documents) -> Iterator[Any]:
@@ -26,7 +29,11 @@ def iterate_documents(X: Documents) -> Iterator[Any]:
     if hasattr(X, "__array__") and not isinstance(X, str | bytes):
         return _table_rows(X)
     if isinstance(X, str):
-        raise InputError(f"X is a single string. {_WHAT_TO_PASS}: [text] for one document.")
+        raise InputError(
+            f"X is a single string. {_WHAT_TO_PASS}: [text] for one document. {_HOW_TO_READ}"
+        )
+    if isinstance(X, os.PathLike):
+        raise InputError(f"X is a path. {_WHAT_TO_PASS}. {_HOW_TO_READ}")
     if isinstance(X, bytes | bytearray):
         raise InputError(f"X is bytes. {_WHAT_TO_PASS}: [data.decode()] for one document.")
     if isinstance(X, Mapping):
@@ -49,7 +56,8 @@ def _table_rows(table: Any) -> Iterator[Any]:
     shape = table.shape if hasattr(table, "shape") else (len(table),)
     if len(shape) not in (1, 2) or shape[1:] not in ((), (1,)):
         raise InputError(
-            f"X has shape {shape}, not one column of text. {_WHAT_TO_PASS}, such as df['text']."
+            f"X has shape {shape}, not one column of text. {_WHAT_TO_PASS}, such as df['text']. "
+            "If its rows are sequences of item ids, pass X.tolist()."
         )
     if shape[0] <= _TABLE_BLOCK:
         return iter(_cells(table))
@@ -61,7 +69,11 @@ def _table_rows(table: Any) -> Iterator[Any]:
 def _cells(column: Any) -> list[Any]:
     if hasattr(type(column), "to_list"):  # pandas and polars, whose arrays are slow to make
         return column.to_list()
-    return np.asarray(column).ravel().tolist()
+    if hasattr(column, "itercolumns"):  # an Arrow table
+        column = column.column(0)
+    if getattr(type(column), "to_pylist", None) and column.null_count:
+        return column.to_pylist()  # as an array, a dictionary's null would be another row's text
+    return np.asanyarray(column).ravel().tolist()  # which leaves a mask in place
 
 
 def as_document(value: Any, row: int) -> Document:
@@ -78,6 +90,11 @@ def as_document(value: Any, row: int) -> Document:
         raise InputError(
             f"Row {row} is bytes, not a string. Decode it, or open the file in text mode."
         )
+    if isinstance(value, os.PathLike):
+        raise InputError(
+            f"Row {row} is a path, not text. {_WHAT_TO_PASS}. To read each file as a document, "
+            'pass (path.read_text(encoding="utf-8") for path in paths).'
+        )
     if isinstance(value, Iterable) and not isinstance(value, Mapping | Set):
         return list(value)
     raise InputError(f"Row {row} is of type {type(value).__name__}, not text. {_WHAT_TO_PASS}.")
@@ -92,12 +109,13 @@ def whole_text(document: Document, row: int) -> str:
     try:
         return document if isinstance(document, str) else " ".join(document)
     except TypeError:
-        raise bad_token_error(document, row) from None
+        remedy = "Characters are read from strings alone: convert it with str(), or drop it."
+        raise bad_token_error(document, row, remedy) from None
 
 
-def bad_token_error(tokens: Iterable[Any], row: int) -> InputError:
-    token = next(token for token in tokens if not isinstance(token, str))
+def bad_token_error(tokens: Iterable[Any], row: int, remedy: str) -> InputError:
+    others = [token for token in tokens if not isinstance(token, str)]
+    token = next(filterfalse(is_integer, others), others[0])
     return InputError(
-        f"Row {row} holds the token {token!r:.40} of type {type(token).__name__}. Every token "
-        "must be a string: convert it with str(), or drop it."
+        f"Row {row} holds the token {token!r:.40} of type {type(token).__name__}. {remedy}"
     )

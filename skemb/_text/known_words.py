@@ -6,6 +6,7 @@ from typing import Any
 
 from skemb._native.caching import derived
 from skemb._text import utf8
+from skemb._text.item_ids import Word, given_positions
 from skemb._text.lexicon import Lexicon
 from skemb._text.tokenizer import Tokenizer
 from skemb._text.vocabulary import positions
@@ -25,12 +26,12 @@ class KnownWords:
         return positions(self.words)
 
     @derived
-    def vocabulary(self) -> dict[str, int]:
+    def vocabulary(self) -> dict[Word, int]:
         """The user's own copy of `ids`."""
-        return positions(self.words)
+        return given_positions(self.words)
 
     def state(self) -> dict[str, Any]:
-        return {"tokenizer": self.tokenizer._asdict(), "words": utf8.pack(self.words)}
+        return {"tokenizer": self.tokenizer.state(), "words": utf8.pack(self.words)}
 
     @classmethod
     def restore(cls, state: dict[str, Any]) -> "KnownWords":

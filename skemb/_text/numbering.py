@@ -11,11 +11,13 @@ from skemb._native.columns import count_ids
 from skemb._native.growing import GrowingArray
 from skemb._native.jit import kernel
 from skemb._native.threads import run_jobs
-from skemb._text import utf8
 from skemb._text.batches import TextBatch
 from skemb._text.corpus import Corpus, CorpusWriter
-from skemb._text.scanner import PADDING, find_tokens
+from skemb._text.documents import Documents
+from skemb._text.scanner import find_tokens
 from skemb._text.spellings import SpellingTable, grown, number_tokens
+from skemb._text.splitting import Splitting
+from skemb._text.writing import PADDING
 from skemb.exceptions import InputError
 
 _TABLE_SPELLINGS = 1 << 20
@@ -42,9 +44,9 @@ class Numbered(NamedTuple):
     def n_tables(self) -> int:
         return len(self.bounds) - 1
 
-    def spellings(self, table: int) -> list[str]:
+    def spellings(self, table: int) -> bytes:
         before, after = self.bounds[table : table + 2]
-        return utf8.unpack(self.text[before.n_bytes : after.n_bytes].tobytes())[:-1]
+        return self.text[before.n_bytes : after.n_bytes].tobytes()
 
     def counts(self, table: int) -> np.ndarray:
         """How often each of a table's spellings occurs."""
@@ -56,12 +58,11 @@ class Numbered(NamedTuple):
         return counts
 
 
-def number_spellings(
-    batches: Iterator[TextBatch], classes: np.ndarray, encodings: np.ndarray, n_jobs: int | None
-) -> Numbered:
+def number_spellings(X: Documents, splitting: Splitting, n_jobs: int | None) -> Numbered:
+    batches = splitting.batches(X)
     head = list(islice(batches, 2))
     if len(head) == 1:  # which needs no table that lasts
-        ids, offsets, own, size = number_batch(*head[0].arrays(), classes, encodings, *_NO_TABLE)
+        ids, offsets, own, size = number_batch(*splitting.arguments(head[0]), *_NO_TABLE)
         return Numbered(
             Corpus(ids, offsets, size), own, [Totals(), Totals(size, len(own), len(ids))]
         )
@@ -70,7 +71,7 @@ def number_spellings(
     text = GrowingArray(np.uint8)
     bounds = [Totals()]
     for first in batches:
-        shared = _SharedTable(bounds[-1].n_spellings, classes, encodings)
+        shared = _SharedTable(bounds[-1].n_spellings, splitting)
         jobs = shared.until_full(first, batches)
         run_jobs(shared.number, jobs, n_jobs, lambda done: writer.append(*done))
         text.append(shared.table.text)
@@ -86,10 +87,10 @@ def number_spellings(
 class _SharedTable:
     """Each thread looks tokens up in a table of its own, and brings only new spellings here."""
 
-    def __init__(self, first_number: int, classes: np.ndarray, encodings: np.ndarray) -> None:
+    def __init__(self, first_number: int, splitting: Splitting) -> None:
         self.table = SpellingTable()
         self._first_number = first_number
-        self._characters = classes, encodings
+        self._splitting = splitting
         self._owner = threading.get_ident()
         self._lock = threading.Lock()
         self._own: dict[int, tuple[SpellingTable, GrowingArray]] = {}
@@ -105,7 +106,7 @@ class _SharedTable:
             yield batch
 
     def number(self, batch: TextBatch) -> tuple[Corpus, bool]:
-        data, bounds, offsets = find_tokens(*batch.arrays(), *self._characters)
+        data, bounds, offsets = find_tokens(*self._splitting.arguments(batch))
         thread = threading.get_ident()
         if thread == self._owner:  # which happens only without threads
             numbers = self.table.add(data, bounds)
@@ -124,8 +125,11 @@ class _SharedTable:
 def number_batch(
     utf32: bytes,
     layouts: np.ndarray,
-    classes: np.ndarray,
+    spans: np.ndarray,
+    kinds: np.ndarray,
     encodings: np.ndarray,
+    purpose: int,
+    marks_breaks: bool,
     slots: np.ndarray,
     entries: np.ndarray,
     text: np.ndarray,
@@ -135,7 +139,9 @@ def number_batch(
 
     Returns the corpus's two arrays, the text of those other spellings, and how many they are.
     """
-    data, bounds, offsets = find_tokens(utf32, layouts, classes, encodings)
+    data, bounds, offsets = find_tokens(
+        utf32, layouts, spans, kinds, encodings, purpose, marks_breaks
+    )
     zero, no, yes = np.int64(0), np.bool_(False), np.bool_(True)  # literals would recompile
     numbers = number_tokens(data, bounds, zero, slots, entries, text, size, zero, no)[0]
     places = np.empty(len(numbers), np.int32)

@@ -1,185 +1,164 @@
-"""Cut code points into tokens, and write those as UTF-8.
-
-One table gives each code point's class and bytes, so that every script takes the same few
-instructions and no branch.
-"""
-
-import unicodedata
-from functools import cache
+"""Cut code points into tokens."""
 
 import numpy as np
 
-from skemb._native.bits import put_four_bytes, zero_unless
-from skemb._native.jit import inlined, kernel
+from skemb._native.jit import borrowed, inlined, kernel
+from skemb._text.batches import LENGTH_MASK, RAW_TEXT, separator_of
+from skemb._text.boundaries import continuation_end, emoji_end, suffix_end
+from skemb._text.characters import (
+    DIGIT,
+    EMOJI,
+    LETTER,
+    POINT,
+    PUNCTUATION,
+    SIGN,
+    SINGLE,
+    UNSPACED,
+)
+from skemb._text.unspaced import write_stretch
+from skemb._text.writing import (
+    N_TABULATED,
+    PADDING,
+    Tokens,
+    encoding_of,
+    write_plain,
+    write_point,
+    write_points,
+    write_token,
+)
 
-SEPARATOR, WORD, MARK, JOINER, HAN = range(5)
-# A text's *layout* is its length. For a list of tokens, the bits above hold 1 + the code point
-# that stands between them.
-LENGTH_BITS = 40
-_LENGTH_MASK = (1 << LENGTH_BITS) - 1
-_RAW_TEXT = -1
-_SIZE_SHIFT = 32
-PADDING = 32  # bytes after the last token, because they are read and written in whole words
-
-_HAN_RANGES = [
-    (0x3005, 0x3007),
-    (0x3400, 0x4DBF),
-    (0x4E00, 0x9FFF),
-    (0xF900, 0xFAFF),
-    (0x20000, 0x3FFFD),
-]
-_N_POINTS, _N_TABULATED = 0x110000, 0x10000
-_LOWER_CASED = 0x600  # Latin, Greek, Cyrillic and Armenian; Python lowers the rest later
-
-
-@cache
-def character_classes(keep_punctuation: bool) -> np.ndarray:
-    """The class of every code point, by the Unicode tables of this Python."""
-    if keep_punctuation:  # split as str.split does, and at NUL
-        classes = np.full(_N_POINTS, WORD, np.uint8)
-        classes[[0, *(point for point in range(0x3001) if chr(point).isspace())]] = SEPARATOR
-        return classes
-    by_category = {"L": WORD, "N": WORD, "M": MARK}
-    classes = np.zeros(_N_POINTS, np.uint8)
-    # Beyond the first two planes there are only Han characters and variation selectors.
-    categories = map(unicodedata.category, map(chr, range(0x20000)))
-    classes[:0x20000] = [by_category.get(category[0], SEPARATOR) for category in categories]
-    classes[0xE0100:0xE01F0] = MARK
-    classes[ord("_")] = WORD
-    classes[[0x200C, 0x200D]] = JOINER
-    for first, last in _HAN_RANGES:
-        classes[first : last + 1] = HAN
-    return classes
-
-
-@cache
-def encodings(lowercase: bool) -> np.ndarray:
-    """What `_encoding` gives for the first plane. Lowering here leaves Python fewer spellings."""
-    points = np.arange(_N_TABULATED)
-    if lowercase:
-        for point in range(_LOWER_CASED):
-            lower = chr(point).lower()
-            if len(lower) == 1 and chr(point) != "Σ":  # whose lower case depends on its place
-                points[point] = ord(lower)
-    return _tabulate(points)
-
-
-@inlined
-def _encoding(point: int) -> int:
-    """A code point's UTF-8 bytes, first byte lowest, with their number above them.
-
-    NUL is written as 0xFF.
-    """
-    if point < 0x80:
-        return (1 << _SIZE_SHIFT) | (point or 0xFF)
-    size = 2 + (point >= 0x800) + (point >= 0x10000)
-    later_bytes = 0
-    for _ in range(size - 1):
-        later_bytes = (later_bytes | 0x80 | (point & 0x3F)) << 8
-        point >>= 6
-    size_mark = (0xF00 >> size) & 0xFF  # 0xC0, 0xE0 or 0xF0
-    return (size << _SIZE_SHIFT) | later_bytes | size_mark | point
-
-
-@kernel
-def _tabulate(points: np.ndarray) -> np.ndarray:
-    table = np.empty(len(points), np.int64)
-    for i, point in enumerate(points):
-        table[i] = _encoding(point)
-    return table
+BREAK = "\uffff"  # the token for punctuation, if that is asked for; Unicode keeps it for such use
+_BREAK_POINT = ord(BREAK)
+_WITHIN_WORDS = tuple(map(ord, "'’-‐‑"))
+# A character can be in a token of its own, two pairs, a stretch and a word.
+_TOKENS_PER_POINT, _BYTES_PER_POINT = 3, 5 * 4
 
 
 @kernel
 def find_tokens(
-    utf32: bytes, layouts: np.ndarray, classes: np.ndarray, table: np.ndarray
+    utf32: bytes,
+    layouts: np.ndarray,
+    spans: np.ndarray,
+    kinds: np.ndarray,
+    encodings: np.ndarray,
+    purpose: int,
+    marks_breaks: bool,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Split documents that are each followed by a NUL.
 
-    `layouts` has an item for each document, `classes` for each code point, and `table` for each
-    of the first plane. Returns the tokens' bytes end to end, the n_tokens + 1 bounds between
-    them, and the number of tokens up to each document.
+    `layouts` has an item for each document. `spans` (n, 2) are the starts and ends of what is one
+    token in any case, and the last lies beyond the text. Returns the tokens' bytes end to end, the
+    n_tokens + 1 bounds between them, and the number of tokens up to each document.
     """
-    points = np.frombuffer(utf32, np.uint32)[1:]  # after the byte order mark
-    data = np.empty(4 * len(points) + PADDING, np.uint8)
-    bounds = np.empty(len(points) + 2, np.int64)
+    all_points = np.frombuffer(utf32, np.uint32)[1:]  # after the byte order mark
+    data = np.empty(_BYTES_PER_POINT * len(all_points) + PADDING, np.uint8)
+    bounds = np.empty(_TOKENS_PER_POINT * len(all_points) + 2, np.int64)
     offsets = np.empty(len(layouts) + 1, np.int64)
-    offsets[0] = bounds[0] = n_tokens = size = position = 0
+    tokens, points, kinds = borrowed((Tokens(encodings, data, bounds), all_points, kinds))
+    offsets[0] = bounds[0] = n_tokens = start = span = np.int64(0)
     for document, layout in enumerate(layouts):
-        separator = (layout >> LENGTH_BITS) - 1
-        stop = position + (layout & _LENGTH_MASK)
-        inside, after_han = 0, False  # `inside` is 1 after a character that belongs to a token
-        while position < stop:
-            point = points[np.uint64(position)]
-            kind = classes[point] if separator == _RAW_TEXT else point != separator
-            if kind == JOINER:
-                in_word = inside and not after_han
-                position, size, kind = _joiners(points, position, classes, in_word, data, size)
-                if kind != SEPARATOR:
-                    continue
-            if inside and (kind == HAN or (after_han and kind != MARK)):
-                n_tokens += 1
-                bounds[n_tokens] = size
-                inside = 0
-            after_han = kind == HAN or (after_han and kind == MARK)
-            belongs = inside if kind == MARK else int(kind != SEPARATOR)
-            encoding = table[point] if point < _N_TABULATED else _encoding(point)
-            size, n_tokens = _emit(encoding, belongs, inside, data, size, bounds, n_tokens)
-            inside = belongs
-            position += 1
-            if after_han:
-                continue
-            while position < stop:  # most characters need none of the above
-                point = points[np.uint64(position)]
-                kind = classes[point] if separator == _RAW_TEXT else point != separator
-                if kind > WORD or point >= _N_TABULATED:
+        separator = separator_of(layout)
+        stop = start + (layout & LENGTH_MASK)
+        if separator == RAW_TEXT:
+            while True:
+                limit = min(stop, spans[span, 0])
+                n_tokens = _write_text(
+                    tokens, points, start, limit, kinds, purpose, marks_breaks, n_tokens
+                )
+                if limit == stop:
                     break
-                size, n_tokens = _emit(table[point], kind, inside, data, size, bounds, n_tokens)
-                inside = kind
-                position += 1
-        bounds[n_tokens + 1] = size
-        n_tokens += inside
+                start = spans[span, 1]
+                n_tokens = write_token(tokens, points, limit, start, n_tokens)
+                span += 1
+        else:
+            n_tokens = _write_list(tokens, points, start, stop, separator, n_tokens)
         offsets[document + 1] = n_tokens
-        position += 1
-    return data[: size + PADDING], bounds[: n_tokens + 1], offsets
+        start = stop + 1
+    return data[: bounds[n_tokens] + PADDING], bounds[: n_tokens + 1], offsets
 
 
 @inlined
-def _emit(
-    encoding: int,
-    belongs: int,
-    inside: int,
-    data: np.ndarray,
-    size: int,
-    bounds: np.ndarray,
-    n_tokens: int,
-) -> tuple[int, int]:
-    """Write a character that `belongs` to a token (1) or not (0). Returns the new size and count.
-
-    Its bytes and a bound are written in any case. They stay only if the size or the count moves
-    past them, so no branch depends on where words end.
-    """
-    put_four_bytes(data, size, encoding)
-    bounds[np.uint64(n_tokens + 1)] = size
-    n_bytes_kept = zero_unless(belongs, encoding >> _SIZE_SHIFT)
-    ends_token = inside & ~belongs
-    return size + n_bytes_kept, n_tokens + ends_token
+def _write_list(
+    tokens: Tokens, points: np.ndarray, start: int, stop: int, separator: int, n_tokens: int
+) -> int:
+    """Returns the new count."""
+    size, inside = tokens.bounds[n_tokens], 0
+    for position in range(np.uint64(start), np.uint64(stop)):
+        point = points[position]
+        belongs = int(point != separator)
+        encoding = encoding_of(tokens, point)
+        size, n_tokens = write_plain(tokens, encoding, belongs, inside, size, n_tokens)
+        inside = belongs
+    tokens.bounds[n_tokens + 1] = size
+    return n_tokens + inside
 
 
 @inlined
-def _joiners(
+def _write_text(
+    tokens: Tokens,
     points: np.ndarray,
     position: int,
-    classes: np.ndarray,
-    in_word: bool,
-    data: np.ndarray,
-    size: int,
-) -> tuple[int, int, int]:
-    """Write a run of joiners that lies inside a word and go past it, or else go to its last one."""
-    after = position
-    while classes[points[after]] == JOINER:
-        after += 1
-    if not (in_word and classes[points[after]] in (WORD, MARK)):
-        return after - 1, size, SEPARATOR
-    for joiner in range(position, after):
-        put_four_bytes(data, size + 3 * (joiner - position), _encoding(points[joiner]))
-    return after, size + 3 * (after - position), WORD
+    stop: int,
+    kinds: np.ndarray,
+    purpose: int,
+    marks_breaks: bool,
+    n_tokens: int,
+) -> int:
+    """Returns the new count. Most characters need only the inner loop, which has no branch."""
+    last_plain = DIGIT if marks_breaks else POINT
+    last_after_digit = min(last_plain, PUNCTUATION)
+    size, inside = tokens.bounds[n_tokens], 0  # `inside` is 1 after a character of a word
+    while True:
+        last = last_after_digit
+        while position < stop:
+            point = points[np.uint64(position)]
+            kind = kinds[point]
+            if kind > last or point >= N_TABULATED:
+                break
+            encoding = tokens.encodings[point]
+            size, n_tokens = write_plain(tokens, encoding, kind & 1, inside, size, n_tokens)
+            inside = kind & 1
+            last = last_after_digit if kind == DIGIT else last_plain
+            position += 1
+        if position >= stop:
+            tokens.bounds[n_tokens + 1] = size
+            return n_tokens + inside
+
+        end = continuation_end(points, position, kinds, inside)
+        if end > position:
+            size, inside = write_points(tokens, points, position, end, size), 1
+            position = end
+            continue
+        if inside:
+            end = suffix_end(points, position, kinds)
+            n_tokens += 1
+            tokens.bounds[n_tokens] = write_points(tokens, points, position, end, size)
+        if end == position and kinds[points[position]] >= UNSPACED:
+            end, n_tokens = write_stretch(tokens, points, position, stop, kinds, purpose, n_tokens)
+        elif end == position:
+            end, n_tokens = _write_symbol(tokens, points, position, kinds, marks_breaks, n_tokens)
+        size, inside = tokens.bounds[n_tokens], 0
+        position = end
+
+
+@inlined
+def _write_symbol(
+    tokens: Tokens,
+    points: np.ndarray,
+    position: int,
+    kinds: np.ndarray,
+    marks_breaks: bool,
+    n_tokens: int,
+) -> tuple[int, int]:
+    """Go past what is no word, and write it if it is a token. Returns its end and the new count."""
+    kind = kinds[points[position]]
+    if kind in (EMOJI, SINGLE):
+        end = emoji_end(points, position, kinds)
+        return end, write_token(tokens, points, position, end, n_tokens)
+    if marks_breaks and PUNCTUATION <= kind <= SIGN:
+        is_between_letters = kinds[points[position - 1]] == kinds[points[position + 1]] == LETTER
+        if not (is_between_letters and points[position] in _WITHIN_WORDS):
+            size = write_point(tokens, _BREAK_POINT, tokens.bounds[n_tokens])
+            n_tokens += 1
+            tokens.bounds[n_tokens] = size
+    return position + 1, n_tokens

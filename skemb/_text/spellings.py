@@ -9,7 +9,7 @@ from skemb._native.growing import extended
 from skemb._native.jit import inlined, kernel
 from skemb._native.simd import prefetch_to_read
 from skemb._text import utf8
-from skemb._text.scanner import PADDING
+from skemb._text.writing import PADDING
 
 _KEY_BYTES = 23  # a longer spelling is keyed by a hash, and then compared in full
 _LONG = np.uint64(0xFF << 56)

@@ -36,13 +36,13 @@ class TrainingText(NamedTuple, Generic[Encoded]):
 
 def read_text(
     X: Documents,
+    tokenizer: Tokenizer,
     parameters: VocabularyParameters,
     *,
     alphabetical: bool = False,
     keep_rare: bool = False,
 ) -> TrainingText[Corpus]:
     """`keep_rare` leaves the words outside the vocabulary in the corpus."""
-    tokenizer = Tokenizer.of(parameters)
     counted, corpus = count_words(
         X, tokenizer, parameters.n_jobs, 1 if keep_rare else parameters.min_count
     )
@@ -52,12 +52,15 @@ def read_text(
 
 
 def read_text_on_workers(
-    X: Documents, parameters: VocabularyParameters, *, alphabetical: bool = False
+    X: Documents,
+    tokenizer: Tokenizer,
+    parameters: VocabularyParameters,
+    *,
+    alphabetical: bool = False,
 ) -> TrainingText[AnyCorpus]:
     """Like `read_text`, but a Dask collection stays where it is."""
     if not is_spread(X):
-        return read_text(X, parameters, alphabetical=alphabetical)
-    tokenizer = Tokenizer.of(parameters)
+        return read_text(X, tokenizer, parameters, alphabetical=alphabetical)
     spread = SpreadWords.read(X, tokenizer, parameters.n_jobs)
     min_count = resolve_min_count(parameters.min_count, spread.counted)
     kept = commonest_words(spread.counted, min_count, parameters.max_features, alphabetical)

@@ -3,7 +3,7 @@
 Words are separated by NUL. UTF-8 never uses the byte 0xFF, so it stands for a NUL inside a word.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 
 def _encode(text: str) -> bytes:
@@ -22,3 +22,15 @@ def unpack(data: bytes) -> list[str]:
         return data.decode("utf-8", "surrogatepass").split("\0")
     words = (word.replace(b"\xff", b"\0") for word in data.split(b"\0"))
     return [word.decode("utf-8", "surrogatepass") for word in words]
+
+
+def escaped(packed: bytes) -> str:
+    """One text in which NUL only separates, since a byte that is no UTF-8 becomes a surrogate."""
+    return packed.decode("utf-8", "surrogateescape")
+
+
+def edited(packed: bytes, edit: Callable[[str], str]) -> bytes:
+    """All the words after one call of `edit`, which must leave NULs and surrogates alone."""
+    text = escaped(packed)
+    new = edit(text)
+    return packed if new == text else new.encode("utf-8", "surrogateescape")

@@ -6,11 +6,15 @@ from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
+from skemb._text import utf8
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
 from skemb._text.tokenizer import RARE, Tokenizer
 from skemb.exceptions import InputError
+
+_FEW_WORDS = 1000
 
 
 class Vocabulary(NamedTuple):
@@ -84,7 +88,16 @@ def first_positions(words: Sequence[str]) -> dict[str, int]:
 
 
 def alphabetical_order(words: list[str]) -> np.ndarray:
-    return np.array(sorted(range(len(words)), key=words.__getitem__), np.int64)
+    start = _roughly_sorted(words) if len(words) > _FEW_WORDS else range(len(words))
+    return np.array(sorted(start, key=words.__getitem__), np.int64)
+
+
+def _roughly_sorted(words: list[str]) -> list[int]:
+    """By their first eight bytes, which leaves Python's sort a fraction of its work."""
+    data = np.frombuffer(b"\0" + utf8.pack(words) + b"\0" * 8, np.uint8)
+    starts = np.flatnonzero(data[:-8] == 0) + 1
+    heads = sliding_window_view(data, 8)[starts].view(">u8").ravel()
+    return np.argsort(heads.astype(np.uint64)).tolist()
 
 
 def alphabetized(words: list[str]) -> tuple[list[str], np.ndarray]:

@@ -1,5 +1,6 @@
 """A fitted ELMo: its weights as plain arrays, and the network that is built from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 from skemb._estimator.fit import State
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
+from skemb._text.item_ids import Word, all_as_given, keys_as_given
 from skemb._text.tokenizer import Tokenizer
 from skemb._text.vocabulary import alphabetized, ids_of, require_tokens
 from skemb.contextual._elmo_weights import Options, Weights
@@ -41,6 +43,10 @@ class ElmoModel:
     def n_dimensions(self) -> int:
         return 2 * self.options["lstm"]["projection_dim"]
 
+    @property
+    def given_vocabulary(self) -> dict[Word, int] | None:
+        return keys_as_given(self.vocabulary)
+
     def network(self, device: str) -> Any:
         if device not in self._networks:
             self._networks[device] = new_network(self.options, self.weights, device)
@@ -58,8 +64,9 @@ class ElmoModel:
     def token_vectors(self, words: list[str], corpus: Corpus, device: str) -> list[TokenVectors]:
         vectors = self._embed(words, corpus, device, pool=False).transpose(1, 0, 2)
         spans = pairwise(corpus.offsets.tolist())
+        given: Sequence[Any] = all_as_given(words)
         return [
-            TokenVectors([words[i] for i in corpus.ids[a:b]], vectors[:, a:b]) for a, b in spans
+            TokenVectors([given[i] for i in corpus.ids[a:b]], vectors[:, a:b]) for a, b in spans
         ]
 
     def perplexity(self, words: list[str], corpus: Corpus, device: str) -> float:
@@ -82,7 +89,7 @@ class ElmoModel:
 
     def state(self) -> State:
         return {
-            "tokenizer": self.tokenizer._asdict(),
+            "tokenizer": self.tokenizer.state(),
             "options": self.options,
             "weights": self.weights,
             "vocabulary": self.vocabulary,

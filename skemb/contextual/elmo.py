@@ -26,6 +26,7 @@ from skemb._parameters import (
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
 from skemb._text.tokenizer import Tokenizer
+from skemb._text.unspaced import SEQUENCES
 from skemb._text.vocabulary import (
     Vocabulary,
     alphabetical_order,
@@ -88,7 +89,7 @@ class ELMo(TextTransformer[ElmoModel, _Record]):
     max_features : int or None, default=50_000
         These two limit the words that training predicts. Every word gets a vector.
     $contextual
-    tokenizer, lowercase, strip_accents, stop_words
+    tokenizer, lowercase, strip_accents, stop_words, stemmer
         As for :class:`SkipGram`, but `lowercase` is off: the characters carry the case.
     n_jobs : int or None, default=None
         Threads for tokenising.
@@ -124,7 +125,7 @@ class ELMo(TextTransformer[ElmoModel, _Record]):
     weights_ = FittedAttribute[Weights]("model.weights")
     options_ = FittedAttribute[Options]("model.options")
     n_dimensions_ = FittedAttribute[int]("model.n_dimensions")
-    vocabulary_ = FittedAttribute[dict[str, int]]("model.vocabulary", is_optional=True)
+    vocabulary_ = FittedAttribute[dict[str, int]]("model.given_vocabulary", is_optional=True)
     loss_curve_ = FittedAttribute[list[float]]("record.loss_curve", is_optional=True)
     n_epochs_ = FittedAttribute[int]("record.n_epochs", is_optional=True)
 
@@ -145,6 +146,7 @@ class ELMo(TextTransformer[ElmoModel, _Record]):
         lowercase: bool = False,
         strip_accents: bool = False,
         stop_words: StopWords = None,
+        stemmer: str | None = None,
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: bool = False,
@@ -163,6 +165,7 @@ class ELMo(TextTransformer[ElmoModel, _Record]):
         self.lowercase = lowercase
         self.strip_accents = strip_accents
         self.stop_words = stop_words
+        self.stemmer = stemmer
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -183,7 +186,7 @@ class ELMo(TextTransformer[ElmoModel, _Record]):
     def _fit(self, X: Documents, y: Any) -> tuple[Fit[ElmoModel, _Record], TrainingRows]:
         require_targets(self.layer_mix, y)
         require_extra("ELMo", "torch", "h5py")
-        tokenizer = Tokenizer.of(self)
+        tokenizer = Tokenizer.of(self, SEQUENCES)
         options = self._options()
         counted, corpus = count_words(X, tokenizer, self.n_jobs)
         counted, corpus = keep_words(counted, corpus, alphabetical_order(counted.words))

@@ -1,6 +1,7 @@
 """From documents to counts of their word or character n-grams."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate, islice
@@ -13,9 +14,13 @@ from skemb._native.threads import run_jobs
 from skemb._parameters import Options
 from skemb._text.corpus import Corpus, CorpusWriter, IdLists
 from skemb._text.documents import Documents, checked_documents, whole_text
+from skemb._text.folding import FIRST_RULES
+from skemb._text.item_ids import printed
 from skemb._text.lexicon import Lexicon
+from skemb._text.normalizer import folded
 from skemb._text.term_weights import count_terms
 from skemb._text.tokenizer import RARE, Tokenizer
+from skemb._text.unspaced import KNOWN_WORDS
 from skemb._text.vocabulary import alphabetized, positions, require_tokens
 from skemb.counts._terms import Terms
 
@@ -110,16 +115,17 @@ class Analyzer(NamedTuple):
     def _find(self, terms: Terms, corpus: Corpus) -> Corpus:
         return terms.find(corpus, self.shortest, self.longest, self.kind == "char_wb")
 
+    def keeping(self, names: Sequence[str]) -> "Analyzer":
+        """One whose tokenizer leaves the words of the given terms whole."""
+        if not _READS_WORDS[self.kind]:
+            return self
+        spellings = [word for name in names for word in self._parts(name.strip())]
+        return self._replace(tokenizer=self.tokenizer.keeping(spellings, KNOWN_WORDS))
+
     def fixed_terms(self, names: Sequence[str]) -> Terms:
-        """The given terms, in their order. One that is too long can never be found."""
-        columns = list(range(len(names)))
-        if _READS_WORDS[self.kind]:
-            # A user's tokenizer may give "new york" as one token.
-            spaced = [column for column in columns if " " in names[column]]
-            sequences = [name.split(" ") for name in names] + [[names[i]] for i in spaced]
-            columns += spaced
-        else:
-            sequences = [list(name) for name in names]
+        """The given terms, in their order."""
+        columns_of = self._columns_of_sequences(names)
+        sequences, columns = [*columns_of], [*columns_of.values()]
         symbols = sorted({"", *(symbol for sequence in sequences for symbol in sequence)})
         ids = positions(symbols)
         corpus = Corpus(
@@ -133,19 +139,62 @@ class Analyzer(NamedTuple):
         new_columns[whole.ids] = np.array(columns)[whole.lengths > 0]
         return terms.with_columns(new_columns, len(names))
 
+    def _parts(self, name: str) -> list[str]:
+        """A term with more words than the longest n-gram is one spelling."""
+        words = name.split(" ")
+        return words if len(words) <= self.longest else [name]
+
+    def _columns_of_sequences(self, names: Sequence[str]) -> dict[tuple[str, ...], int]:
+        """Each term as it is written, and as the text's own spelling of it would be read."""
+        columns = {own: i for i, name in enumerate(names) for own in self._sequences(name)}
+        if self.tokenizer.rules == FIRST_RULES:
+            return columns
+        normalizer = self.tokenizer.normalizer
+        if _READS_WORDS[self.kind]:
+            forms = normalizer.forms([name.strip() for name in names])
+        else:
+            forms = folded(names, normalizer.folding)
+        twins = []
+        for column, (name, form) in enumerate(zip(names, forms, strict=True)):
+            sequences = self._sequences(form) if form and form != name else []
+            if self.joiner and " " in name.strip():  # each of its words has a stem
+                sequences = [tuple(normalizer.forms(name.split())), (form,)]
+            owners = [columns.setdefault(sequence, column) for sequence in sequences]
+            if owners and owners[0] != column:
+                twins.append((name, names[owners[0]]))
+        _warn_of_twins(twins)
+        return columns
+
+    def _sequences(self, name: str) -> list[tuple[str, ...]]:
+        if not _READS_WORDS[self.kind]:
+            return [tuple(name)]
+        # A user's tokenizer may give "new york" as one token.
+        return [tuple(name.split(" ")), (name,)] if " " in name else [(name,)]
+
     def _read_characters(self, X: Documents, n_jobs: int | None) -> Reading:
         if self.kind == "char_wb":
-            words, documents = self.tokenizer._replace(keep_punctuation=True).encode_all(X, n_jobs)
-            return Reading(documents, _code_points([f" {word} " for word in words]))
+            words, documents = self.tokenizer.encode_all(X, n_jobs)
+            return Reading(documents, _code_points([f" {word} " for word in printed(words)]))
         writer = CorpusWriter(_N_CODE_POINTS)
         texts = self._whole_texts(X)
-        while batch := [*map(self.tokenizer.normalize_text, islice(texts, 256))]:
+        while batch := [*map(self.tokenizer.normalizer.folding.apply, islice(texts, 256))]:
             writer.append(_code_points([_WHITESPACE_RUN.sub(" ", text) for text in batch]))
         return Reading(writer.finish())
 
     def _whole_texts(self, X: Documents) -> Iterator[str]:
+        split = self.tokenizer.splitting.split
         for row, given in enumerate(checked_documents(X)):
-            yield whole_text(self.tokenizer.apply_split(given, row), row)
+            yield whole_text(given if split is None else split(given, row), row)
+
+
+def _warn_of_twins(twins: list[tuple[str, str]]) -> None:
+    if twins:
+        warnings.warn(
+            f"{len(twins):,} terms of vocabulary are read as other terms, such as {twins[0][0]!r} "
+            f"as {twins[0][1]!r}, and count in those columns. Drop them, or change lowercase, "
+            "strip_accents or stemmer.",
+            stacklevel=2,
+        )
 
 
 def _code_points(texts: list[str]) -> Corpus:

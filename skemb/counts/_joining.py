@@ -14,6 +14,8 @@ from skemb._native.threads import run_jobs
 from skemb._text import utf8
 from skemb._text.corpus import Corpus, CorpusWriter
 from skemb._text.documents import Documents
+from skemb._text.item_ids import all_as_given, printed
+from skemb._text.scanner import BREAK
 from skemb._text.tokenizer import Tokenizer
 from skemb._text.vocabulary import ids_of, positions
 from skemb.counts._terms import extended_keys
@@ -66,7 +68,7 @@ class Passes:
         """Of each phrase, best first."""
         scores = dict[str, float]()
         for joiner, (_, own) in zip(self._joiners, self.passes, strict=True):
-            scores.update(zip(joiner.phrases, own.tolist(), strict=True))
+            scores.update(zip(printed(joiner.phrases), own.tolist(), strict=True))
         return dict(sorted(scores.items(), key=lambda item: (-item[1], item[0])))
 
     def tokens(self, X: Documents, n_jobs: int | None) -> list[list[str]]:
@@ -76,7 +78,7 @@ class Passes:
         return token_lists(words, corpus)
 
     def state(self) -> State:
-        tokenizer = self.tokenizer._asdict()
+        tokenizer = self.tokenizer.state()
         return {"tokenizer": tokenizer, "delimiter": self.delimiter, "passes": self.passes}
 
     @classmethod
@@ -85,7 +87,12 @@ class Passes:
 
 
 def token_lists(words: list[str], corpus: Corpus) -> list[list[str]]:
-    table = np.array(words, object)
+    """Without the breaks. Spoils `corpus`."""
+    if BREAK in words:
+        new_ids = np.arange(len(words), dtype=np.int32)
+        new_ids[words.index(BREAK)] = -1
+        corpus = corpus.renumber_in_place(new_ids, len(words))
+    table = np.array(all_as_given(words), object)
     documents = []
     for block in corpus.blocks(1 << 14):
         tokens = table[block.ids].tolist()

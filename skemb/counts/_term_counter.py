@@ -1,7 +1,7 @@
 """Count the terms of training documents, for TF-IDF and LSA."""
 
-import warnings
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 from skemb._estimator.fit import State
@@ -9,8 +9,10 @@ from skemb._native.row_writer import RowWriter
 from skemb._native.rows import Rows
 from skemb._parameters import is_integer
 from skemb._text.documents import Documents
+from skemb._text.item_ids import as_text
 from skemb._text.term_weights import Frequencies
 from skemb._text.tokenizer import TextParameters, Tokenizer
+from skemb._text.unspaced import COUNTS
 from skemb._text.vocabulary import require_documents
 from skemb.counts._analyzer import Analyzer
 from skemb.counts._tally import Tally
@@ -42,18 +44,24 @@ class TermCounter(NamedTuple):
 
     @classmethod
     def of(cls, parameters: TermParameters) -> "TermCounter":
-        if parameters.analyzer == "char" and parameters.stop_words is not None:
-            raise InputError(
-                "analyzer='char' sees no words to drop. Use 'char_wb', or stop_words=None."
-            )
-        tokenizer = Tokenizer.of(parameters)
+        for name in ("stop_words", "stemmer") if parameters.analyzer == "char" else ():
+            if getattr(parameters, name) is not None:
+                raise InputError(f"analyzer='char' sees no words. Use 'char_wb', or {name}=None.")
+        tokenizer = Tokenizer.of(parameters, COUNTS)
+        if parameters.analyzer != "word":
+            tokenizer = replace(tokenizer, keep_punctuation=True)
         shortest, longest = parameters.ngram_range
         analyzer = Analyzer(tokenizer, parameters.analyzer, int(shortest), int(longest))
         if parameters.vocabulary is None:
             return cls(analyzer, None)
         fixed_terms = _by_column(parameters.vocabulary)
-        _warn_of_unreachable(fixed_terms, tokenizer)
-        return cls(analyzer, fixed_terms)
+        return cls(analyzer.keeping(fixed_terms), fixed_terms)
+
+    @property
+    def options(self) -> tuple[Any, ...]:
+        """What the user chose."""
+        tokenizer, *ngrams = self.analyzer
+        return tokenizer.options, ngrams, self.fixed_terms
 
     def count_all(
         self, X: Documents, min_df: float, n_jobs: int | None, keep_counts: bool
@@ -103,7 +111,7 @@ class TermCounter(NamedTuple):
     def state(self) -> State:
         tokenizer, kind, shortest, longest = self.analyzer
         return {
-            "tokenizer": tokenizer._asdict(),
+            "tokenizer": tokenizer.state(),
             "analyzer": (kind, shortest, longest),
             "fixed_terms": self.fixed_terms,
         }
@@ -115,7 +123,7 @@ class TermCounter(NamedTuple):
 
 
 def _by_column(given: Collection[str]) -> tuple[str, ...]:
-    terms = sorted(given) if isinstance(given, set | frozenset) else list(given)
+    terms = sorted(given, key=as_text) if isinstance(given, set | frozenset) else list(given)
     if not terms or len(set(terms)) < len(terms):
         raise InputError("vocabulary must hold at least one term, and each term once.")
     if isinstance(given, Mapping):
@@ -125,14 +133,4 @@ def _by_column(given: Collection[str]) -> tuple[str, ...]:
                 f"vocabulary must give each of the columns 0 to {len(terms) - 1} once."
             )
         terms.sort(key=given.__getitem__)
-    return tuple(map(str, terms))
-
-
-def _warn_of_unreachable(terms: tuple[str, ...], tokenizer: Tokenizer) -> None:
-    pairs = zip(terms, tokenizer.normalize(terms), strict=True)
-    if unreachable := [term for term, normal in pairs if term != normal]:
-        warnings.warn(
-            f"{len(unreachable):,} terms of vocabulary, such as {unreachable[0]!r}, can never "
-            "be found. Write them as they are after lowercase and strip_accents, in NFC.",
-            stacklevel=4,
-        )
+    return tuple(str(as_text(term)) for term in terms)

@@ -13,9 +13,9 @@ from skemb._native.row_writer import RowWriter
 from skemb._native.rows import Rows, row_blocks
 from skemb._native.threads import run_jobs
 from skemb._text.documents import Documents
+from skemb._text.item_ids import Word, all_as_given, given_positions
 from skemb._text.lexicon import Lexicon
 from skemb._text.term_weights import inverse_document_frequencies, weigh_in_place
-from skemb._text.vocabulary import positions
 from skemb.counts._tally import Tally, kept_columns
 from skemb.counts._term_counter import TermCounter, TermParameters
 from skemb.counts._terms import Terms
@@ -44,9 +44,12 @@ class TermWeights:
         fixed = self.counter.fixed_terms
         return self.terms.names() if fixed is None else np.array(fixed, object)
 
+    def given_names(self) -> np.ndarray:
+        return np.array(all_as_given(self.names().tolist()), object)
+
     @derived
-    def vocabulary(self) -> dict[str, int]:
-        return positions(self.names().tolist())
+    def vocabulary(self) -> dict[Word, int]:
+        return given_positions(self.names().tolist())
 
     @derived
     def _lexicon(self) -> Lexicon | None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -28,6 +28,7 @@ from skemb._parameters import (
     generator,
 )
 from skemb._text.documents import Documents
+from skemb._text.unspaced import KNOWN_WORDS
 from skemb.counts._svd import truncated_svd
 from skemb.counts._term_counter import TermCounter
 from skemb.counts._term_weights import Choice, TermWeights
@@ -55,7 +56,8 @@ class _Projection:
     @derived
     def lookup(self) -> WordLookup:
         vectors = WordVectors(self.weights.names(), read_only(self.loadings * self.singular_values))
-        return WordLookup(self.weights.counter.analyzer.tokenizer, vectors)
+        tokenizer = replace(self.weights.counter.analyzer.tokenizer, keep_punctuation=False)
+        return WordLookup(tokenizer, vectors, is_pretrained=tokenizer.purpose == KNOWN_WORDS)
 
     @derived
     def finish(self) -> Finish:
@@ -156,6 +158,7 @@ class LSA(TextTransformer[_Projection, _Record]):
         lowercase: bool = True,
         strip_accents: bool = False,
         stop_words: StopWords = None,
+        stemmer: str | None = None,
         n_jobs: int | None = None,
         random_state: Seed = 0,
     ) -> None:
@@ -175,13 +178,14 @@ class LSA(TextTransformer[_Projection, _Record]):
         self.lowercase = lowercase
         self.strip_accents = strip_accents
         self.stop_words = stop_words
+        self.stemmer = stemmer
         self.n_jobs = n_jobs
         self.random_state = random_state
 
     def top_terms(self, k: int = 10) -> list[list[tuple[str, float]]]:
         """For each component, the `k` terms with the highest loadings, and those loadings."""
         model = self._current_fit.model
-        names = model.weights.names()
+        names = model.weights.given_names()
         heaps = empty_heaps(model.n_components, k, len(names))
         offer_rows(heaps, np.array(model.loadings.T, order="C"), 0)
         return [

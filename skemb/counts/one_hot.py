@@ -12,7 +12,9 @@ from skemb._estimator.fit import Fit, State
 from skemb._parameters import Split, StopWords
 from skemb._text.documents import Documents
 from skemb._text.term_weights import count_all_terms
+from skemb._text.tokenizer import Tokenizer
 from skemb._text.training_text import read_text_on_workers
+from skemb._text.unspaced import WINDOWS
 from skemb.vectors._lookup import Embedded, EmbeddedText, WordLookup
 from skemb.vectors._word_model import VocabularyRecord, WordModel, learned_vectors
 
@@ -70,6 +72,7 @@ class OneHotWords(WordModel[_Presence, VocabularyRecord]):
         lowercase: bool = True,
         strip_accents: bool = False,
         stop_words: StopWords = None,
+        stemmer: str | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.min_count = min_count
@@ -78,14 +81,15 @@ class OneHotWords(WordModel[_Presence, VocabularyRecord]):
         self.lowercase = lowercase
         self.strip_accents = strip_accents
         self.stop_words = stop_words
+        self.stemmer = stemmer
         self.n_jobs = n_jobs
 
     def _fit_words(self, X: Documents) -> tuple[Fit[_Presence, VocabularyRecord], EmbeddedText]:
-        text = read_text_on_workers(X, self, alphabetical=True)
+        text = read_text_on_workers(X, Tokenizer.of(self, WINDOWS), self, alphabetical=True)
         identity = sparse.eye_array(len(text.words), format="csr", dtype=np.float32)
         lookup = WordLookup(text.tokenizer, learned_vectors(text.vocabulary, identity))
         fit = Fit(_Presence(lookup), VocabularyRecord(text.min_count))
         return fit, lookup.embed_training(text, self.n_jobs)
 
     def _feature_names(self) -> Sequence[str]:
-        return self.word_vectors_.words
+        return self._current_fit.model.lookup.table.words

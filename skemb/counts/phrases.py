@@ -1,9 +1,11 @@
 """Join words that belong together into one token (Mikolov et al. 2013)."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
+import regex
 from sklearn.utils.validation import check_is_fitted
 
 from skemb._docs import with_shared_docs
@@ -12,14 +14,18 @@ from skemb._estimator.fit import Fit, NoRecord
 from skemb._estimator.transformer import TextTransformer, TrainingRows
 from skemb._parameters import AUTO, Auto, Rule, Split, StopWords, integer, is_number, one_of
 from skemb._text import utf8
+from skemb._text.characters import EMOJI_CHARACTERS
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
+from skemb._text.scanner import BREAK
 from skemb._text.tokenizer import Tokenizer
-from skemb._text.vocabulary import commonest_words, count_words, ids_of, positions
+from skemb._text.unspaced import SEQUENCES
+from skemb._text.vocabulary import commonest_words, count_words, ids_of, positions, require_tokens
 from skemb.counts._joining import Joiner, Passes, token_lists
 from skemb.counts._terms import count_keys, extended_keys
 
 _USUAL_MIN_COUNT = 5
+_IS_WORD = regex.compile(rf"\w|{EMOJI_CHARACTERS}").search  # in a list, punctuation is a token
 
 
 class _Pairs(NamedTuple):
@@ -46,7 +52,8 @@ _SCORINGS: dict[str, tuple[Callable[[_Pairs], np.ndarray], float]] = {
 class Phrases(TextTransformer[Passes, NoRecord], auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Learn pairs such as "new york", and give token lists in which they are joined.
 
-    Put it before any other skemb estimator in a pipeline. Pairs are joined from left to right.
+    Put it before any other skemb estimator in a pipeline. Pairs are joined from left to right,
+    and never across punctuation, except an apostrophe or a hyphen between two letters.
 
     Parameters
     ----------
@@ -96,6 +103,7 @@ class Phrases(TextTransformer[Passes, NoRecord], auto_wrap_output_keys=None):  #
         lowercase: bool = True,
         strip_accents: bool = False,
         stop_words: StopWords = None,
+        stemmer: str | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.scoring = scoring
@@ -107,6 +115,7 @@ class Phrases(TextTransformer[Passes, NoRecord], auto_wrap_output_keys=None):  #
         self.lowercase = lowercase
         self.strip_accents = strip_accents
         self.stop_words = stop_words
+        self.stemmer = stemmer
         self.n_jobs = n_jobs
 
     def set_output(self, *, transform: Any = None) -> Self:
@@ -114,8 +123,11 @@ class Phrases(TextTransformer[Passes, NoRecord], auto_wrap_output_keys=None):  #
         return self
 
     def _fit(self, X: Documents, y: Any) -> tuple[Fit[Passes, NoRecord], TrainingRows]:
-        tokenizer = Tokenizer.of(self)
+        tokenizer = replace(Tokenizer.of(self, SEQUENCES), marks_breaks=True)
         vocabulary, corpus = count_words(X, tokenizer, self.n_jobs)
+        if BREAK in vocabulary.words:
+            vocabulary.counts[vocabulary.words.index(BREAK)] = 0
+            require_tokens(corpus.n_documents, vocabulary.counts.sum())
         if self.min_count != "auto":
             commonest_words(vocabulary, self.min_count, 1)  # raises if no word is that common
         words = vocabulary.words
@@ -135,8 +147,10 @@ class Phrases(TextTransformer[Passes, NoRecord], auto_wrap_output_keys=None):  #
         """Those that pass the threshold."""
         min_count = _USUAL_MIN_COUNT if self.min_count == "auto" else self.min_count
         counts = corpus.word_counts()
-        n_tokens = len(corpus.ids)
-        symbols = np.where(counts >= min_count, np.arange(1, len(words) + 1), 0).astype(np.int32)
+        n_tokens = len(corpus.ids) - (counts[words.index(BREAK)] if BREAK in words else 0)
+        may_pair = [i for i in np.flatnonzero(counts >= min_count).tolist() if _IS_WORD(words[i])]
+        symbols = np.zeros(len(words), np.int32)
+        symbols[may_pair] = np.add(may_pair, 1)
 
         def keys_of(block: Corpus) -> np.ndarray:
             own = symbols[block.ids]

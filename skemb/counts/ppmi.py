@@ -16,7 +16,9 @@ from skemb._native.row_writer import map_rows
 from skemb._native.rows import Rows, read_only_matrix, row_blocks
 from skemb._parameters import NONE, RULES, Auto, Seed, Split, StopWords, generator
 from skemb._text.documents import Documents
+from skemb._text.tokenizer import Tokenizer
 from skemb._text.training_text import read_text_on_workers, require_contexts
+from skemb._text.unspaced import WINDOWS
 from skemb.counts._cooccurrence import WINDOW_WEIGHTS, count_cooccurrences
 from skemb.counts._svd import check_rank, truncated_svd
 from skemb.exceptions import InputError
@@ -25,6 +27,7 @@ from skemb.vectors._lookup import EmbeddedText
 from skemb.vectors._pooling import Pooler, Pooling
 from skemb.vectors._pooling_fit import pool_training_text
 from skemb.vectors._word_model import WordModel, learned_vectors
+from skemb.vectors.word_vectors import table_of
 
 _SIDES = "words", "contexts"
 _SPARSE_CONTEXTS = 2000
@@ -198,6 +201,7 @@ class PPMIVectorizer(WordModel[Pooler, _Record]):
         lowercase: bool = True,
         strip_accents: bool = False,
         stop_words: StopWords = None,
+        stemmer: str | None = None,
         n_jobs: int | None = None,
         random_state: Seed = 0,
     ) -> None:
@@ -215,11 +219,12 @@ class PPMIVectorizer(WordModel[Pooler, _Record]):
         self.lowercase = lowercase
         self.strip_accents = strip_accents
         self.stop_words = stop_words
+        self.stemmer = stemmer
         self.n_jobs = n_jobs
         self.random_state = random_state
 
     def _fit_words(self, X: Documents) -> tuple[Fit[Pooler, _Record], EmbeddedText]:
-        text = read_text_on_workers(X, self)
+        text = read_text_on_workers(X, Tokenizer.of(self, WINDOWS), self)
         require_contexts(text, self)
         n_words = len(text.words)
         automatic = _SPARSE_CONTEXTS if self.n_components is None else None
@@ -253,7 +258,7 @@ class PPMIVectorizer(WordModel[Pooler, _Record]):
         vectors = self.word_vectors_
         width = vectors.matrix.shape[1]
         return (
-            vectors.words[:width]
+            table_of(vectors).words[:width]
             if sparse.issparse(vectors.matrix)
             else numbered_names(self, width)
         )

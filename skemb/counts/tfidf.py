@@ -80,6 +80,7 @@ class TfIdf(TextTransformer[TermWeights, _Record]):
         lowercase: bool = True,
         strip_accents: bool = False,
         stop_words: StopWords = None,
+        stemmer: str | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.tf = tf
@@ -96,6 +97,7 @@ class TfIdf(TextTransformer[TermWeights, _Record]):
         self.lowercase = lowercase
         self.strip_accents = strip_accents
         self.stop_words = stop_words
+        self.stemmer = stemmer
         self.n_jobs = n_jobs
 
     def fit(self, X: Documents, y: Any = None) -> Self:
@@ -119,7 +121,10 @@ class TfIdf(TextTransformer[TermWeights, _Record]):
         """
         with self._fitting():
             counter = TermCounter.of(self)
-            earlier = None if self._last_fit is None else _tally_so_far(self._last_fit, counter)
+            earlier = None
+            if (fit := self._last_fit) is not None:
+                earlier = _tally_so_far(fit, counter)
+                counter = fit.model.counter  # whose token rules may be older
             tally = counter.tally_batch(X, self.n_jobs)
             if earlier is not None:
                 tally = counter.add([earlier, tally])
@@ -134,7 +139,7 @@ class TfIdf(TextTransformer[TermWeights, _Record]):
 
     def inverse_transform(self, X: Any) -> list[np.ndarray]:
         """The terms with a non-zero weight in each row of a matrix."""
-        names = self.get_feature_names_out()
+        names = self._usable_weights().given_names()
         rows = sparse.csr_array(sparse.coo_array(X) != 0)
         if rows.ndim != 2 or rows.shape[1] != len(names):
             raise InputError(f"X has shape {rows.shape}, but there are {len(names):,} terms.")
@@ -175,9 +180,9 @@ def _tally_so_far(fit: Fit[TermWeights, _Record], counter: TermCounter) -> Tally
             "fit has forgotten the terms that min_df, max_df or max_features dropped, so "
             "partial_fit cannot go on from it. Use partial_fit for every batch."
         )
-    if fit.model.counter != counter:
+    if fit.model.counter.options != counter.options:
         raise InputError(
-            "analyzer, ngram_range, vocabulary, tokenizer, lowercase, strip_accents or stop_words "
-            "has changed since the last batch. Set it back, or call fit to start again."
+            "analyzer, ngram_range, vocabulary, tokenizer, lowercase, strip_accents, stop_words "
+            "or stemmer has changed since the last batch. Set it back, or call fit to start again."
         )
     return Tally.restore(fit.record.tally)

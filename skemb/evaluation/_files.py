@@ -9,7 +9,7 @@ from typing import Any
 
 from xopen import xopen
 
-from skemb._parameters import is_number
+from skemb._parameters import is_number, is_word
 from skemb.exceptions import InputError
 
 Pair = tuple[str, str, float]
@@ -93,12 +93,7 @@ def read_pairs(source: Any, encoding: str) -> list[Pair]:
 def _checked_pairs(rows: Iterable[Any]) -> list[Pair]:
     pairs = [tuple(row) for row in rows]
     for pair in pairs:
-        if not (
-            len(pair) == 3
-            and isinstance(pair[0], str)
-            and isinstance(pair[1], str)
-            and is_number(pair[2])
-        ):
+        if not (len(pair) == 3 and is_word(pair[0]) and is_word(pair[1]) and is_number(pair[2])):
             raise InputError(f"Each pair must be (word, word, score), not {pair!r:.80}.")
     return [(a, b, float(score)) for a, b, score in pairs]
 
@@ -109,7 +104,7 @@ def read_questions(source: Any, encoding: str) -> Questions:
         given = source if isinstance(source, Mapping) else {"all": source}
         sections = {name: [tuple(row) for row in rows] for name, rows in given.items()}
         for row in (row for rows in sections.values() for row in rows):
-            if len(row) != 4 or not all(isinstance(word, str) for word in row):
+            if len(row) != 4 or not all(map(is_word, row)):
                 raise InputError(f"Each question must be four words, not {row!r:.80}.")
         return sections
     sections = {}

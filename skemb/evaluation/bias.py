@@ -1,7 +1,7 @@
 """The Word Embedding Association Test (Caliskan, Bryson and Narayanan 2017)."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy.stats import permutation_test
@@ -9,11 +9,10 @@ from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.utils import check_random_state
 
 from skemb._parameters import WORDS, Seed, integer
-from skemb._text.tokenizer import Tokenizer
-from skemb.evaluation._matching import known_as, vectors_of
+from skemb._text.item_ids import Word
+from skemb.evaluation._matching import NormalForms, vectors_of
 from skemb.exceptions import InputError
 from skemb.results import Association
-from skemb.vectors._table import NormalForms
 
 
 def weat(
@@ -51,9 +50,9 @@ def weat(
         WORDS.check("weat", "each group", group)
     if min(len(targets_x), len(targets_y)) < 2 or not (len(attributes_a) and len(attributes_b)):
         raise InputError("weat needs at least two words of each target and one of each attribute.")
-    normal = NormalForms(vectors.words, Tokenizer(lowercase=True))
+    normal = NormalForms(vectors, ignore_case=True)
     known = {
-        word: word if word in vectors else known_as(word, vectors, normal)
+        word: word if word in vectors else normal.known_as(word)
         for group in groups
         for word in group
     }
@@ -62,7 +61,8 @@ def weat(
             f"The vectors do not know {unknown}. Replace those words or leave them out."
         )
     x, y, a, b = (
-        vectors[[str(known[word]) for word in sorted(group)]].astype(float) for group in groups
+        vectors[[cast(Word, known[word]) for word in sorted(group)]].astype(float)
+        for group in groups
     )
     leanings = [
         cosine_similarity(t, a).mean(axis=1) - cosine_similarity(t, b).mean(axis=1) for t in (x, y)

@@ -8,13 +8,11 @@ from scipy import sparse
 from scipy.stats import spearmanr
 
 from skemb._parameters import NONE, integer, one_of
-from skemb._text.tokenizer import Tokenizer
 from skemb.evaluation._files import Pair, Questions, read_pairs, read_questions
-from skemb.evaluation._matching import known_as, vectors_of
+from skemb.evaluation._matching import NormalForms, vectors_of
 from skemb.exceptions import InputError
 from skemb.results import Analogies, Section, Similarity
 from skemb.vectors._analogies import best_answers
-from skemb.vectors._table import NormalForms
 from skemb.vectors.word_vectors import WordVectors, table_of
 
 _CANDIDATES = 8  # the question's own words, in their various cases, may come first
@@ -60,8 +58,8 @@ def word_similarity(
 def _cosines(
     vectors: WordVectors, pairs: list[Pair], ignore_case: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    normal = NormalForms(vectors.words, Tokenizer(lowercase=ignore_case))
-    found = [(known_as(a, vectors, normal), known_as(b, vectors, normal)) for a, b, _ in pairs]
+    normal = NormalForms(vectors, ignore_case)
+    found = [(normal.known_as(a), normal.known_as(b)) for a, b, _ in pairs]
     cosines = [np.nan if a is None or b is None else vectors.similarity(a, b) for a, b in found]
     return np.array(cosines), np.array([score for *_, score in pairs])
 
@@ -120,9 +118,8 @@ def _answer(
 ) -> dict[str, Section]:
     (NONE | integer(1)).check("analogies", "max_words", max_words)
     one_of("add", "mul").check("analogies", "method", method)
-    tokenizer = Tokenizer(lowercase=ignore_case)
-    normal = NormalForms(vectors.words[:max_words], tokenizer)
-    words = tokenizer.normalize(word for rows in questions.values() for row in rows for word in row)
+    normal = NormalForms(vectors, ignore_case, max_words)
+    words = [normal.form_of(word) for rows in questions.values() for row in rows for word in row]
     rows = np.array([normal.rows.get(word, -1) for word in words], np.int64).reshape(-1, 4)
     is_asked = rows.min(axis=1) >= 0
     is_correct = np.zeros(len(rows), bool)

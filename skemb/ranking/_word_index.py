@@ -17,6 +17,7 @@ from skemb._text.known_words import KnownWords
 from skemb._text.term_weights import count_all_terms, weigh_in_place
 from skemb._text.tokenizer import Tokenizer
 from skemb._text.training_text import VocabularyParameters, choose_words
+from skemb._text.unspaced import COUNTS
 from skemb._text.vocabulary import count_words, ids_of
 from skemb.ranking._index import InvertedIndex, Queries
 from skemb.ranking._scorings import SCORINGS, Jaccard, Scoring
@@ -94,7 +95,7 @@ class WordIndex:
 def index_words(
     X: Documents, parameters: VocabularyParameters, scoring: Scoring
 ) -> tuple[Fit[WordIndex, NoRecord], TrainingRows]:
-    tokenizer = Tokenizer.of(parameters)
+    tokenizer = Tokenizer.of(parameters, COUNTS)
     n_jobs = parameters.n_jobs
     is_jaccard = isinstance(scoring, Jaccard)
     counted, corpus = count_words(X, tokenizer, n_jobs)

@@ -58,6 +58,7 @@ class BM25Ranker(Ranker[WordIndex]):
         lowercase: bool = True,
         strip_accents: bool = False,
         stop_words: StopWords = None,
+        stemmer: str | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.k1 = k1
@@ -68,6 +69,7 @@ class BM25Ranker(Ranker[WordIndex]):
         self.lowercase = lowercase
         self.strip_accents = strip_accents
         self.stop_words = stop_words
+        self.stemmer = stemmer
         self.n_jobs = n_jobs
 
     def _fit(self, X: Documents, y: Any) -> tuple[Fit[WordIndex, NoRecord], TrainingRows]:
@@ -115,6 +117,7 @@ class MatchingScoreRanker(Ranker[WordIndex]):
         lowercase: bool = True,
         strip_accents: bool = False,
         stop_words: StopWords = None,
+        stemmer: str | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.tf = tf
@@ -126,6 +129,7 @@ class MatchingScoreRanker(Ranker[WordIndex]):
         self.lowercase = lowercase
         self.strip_accents = strip_accents
         self.stop_words = stop_words
+        self.stemmer = stemmer
         self.n_jobs = n_jobs
 
     def _fit(self, X: Documents, y: Any) -> tuple[Fit[WordIndex, NoRecord], TrainingRows]:
@@ -169,6 +173,7 @@ class JaccardRanker(Ranker[WordIndex]):
         lowercase: bool = True,
         strip_accents: bool = False,
         stop_words: StopWords = None,
+        stemmer: str | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.min_count = min_count
@@ -177,6 +182,7 @@ class JaccardRanker(Ranker[WordIndex]):
         self.lowercase = lowercase
         self.strip_accents = strip_accents
         self.stop_words = stop_words
+        self.stemmer = stemmer
         self.n_jobs = n_jobs
 
     def _fit(self, X: Documents, y: Any) -> tuple[Fit[WordIndex, NoRecord], TrainingRows]:

@@ -9,16 +9,18 @@ from skemb._estimator.fit import Fit
 from skemb._parameters import generator
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
+from skemb._text.item_ids import Word, keys_as_given
 from skemb._text.spread_corpus import AnyCorpus
 from skemb._text.tokenizer import Tokenizer
 from skemb._text.training_text import TrainingText, choose_words, require_contexts
+from skemb._text.unspaced import WINDOWS
 from skemb._text.vocabulary import Vocabulary, count_words, ids_of, positions
 from skemb.exceptions import InputError
 from skemb.trained._epochs import EpochBudget
 from skemb.trained._negative_sampling.architectures import Architecture
 from skemb.trained._negative_sampling.plan import USUAL_SUBSAMPLE, Plan, TrainingParameters
 from skemb.trained._negative_sampling.trainer import Trained, train
-from skemb.trained._start import Start
+from skemb.trained._start import Start, starting_tokenizer
 from skemb.vectors._lookup import EmbeddedText
 from skemb.vectors._pooling import Pooler, Pooling
 from skemb.vectors._pooling_fit import pool_batch, pool_training_text
@@ -37,6 +39,10 @@ class Word2VecRecord(NamedTuple):
     @property
     def n_epochs(self) -> int:
         return len(self.loss_curve)
+
+    @property
+    def given_pending_counts(self) -> dict[Word, int] | None:
+        return keys_as_given(self.pending_counts)
 
 
 Word2VecFit = Fit[Pooler, Word2VecRecord]
@@ -70,14 +76,16 @@ def read_batch(
     earlier: Word2VecFit | None,
     keep_rare: bool = False,
 ) -> Batch:
-    tokenizer = Tokenizer.of(parameters)
     known = dict[str, int]()
-    if earlier is not None:
-        _require_same_parameters(earlier.model, tokenizer, parameters.n_components)
+    if earlier is None:
+        tokenizer = starting_tokenizer(parameters)
+    else:
+        _require_same_parameters(earlier.model, parameters)
+        tokenizer = earlier.model.lookup.tokenizer
     counted, corpus = count_words(X, tokenizer, parameters.n_jobs)
     totals = Counter(dict(zip(counted.words, counted.counts.tolist(), strict=True)))
     if earlier is not None:
-        vectors = earlier.model.lookup.vectors
+        vectors = earlier.model.lookup.table
         known = dict(zip(vectors.words, np.asarray(vectors.counts).tolist(), strict=True))
         totals.update(known)
         totals.update(earlier.record.pending_counts)
@@ -111,11 +119,11 @@ def train_on_batch(
     if earlier is None:
         plan = Plan.of(parameters, text, _ONE_PASS, usual_subsample)
     else:
-        vectors, record = earlier.model.lookup.vectors, earlier.record
+        vectors, record = earlier.model.lookup.table, earlier.record
         new_rows = ids_of(vectors.words, positions(words))
         start = Start(new_rows, vectors.matrix, record.context_vectors)
         plan = Plan.of(parameters, text, _ONE_PASS, usual_subsample, start)
-        if len(words) == len(vectors) and not (text.corpus.ids < len(words)).any():
+        if len(words) == len(vectors.words) and not (text.corpus.ids < len(words)).any():
             return _without_training(earlier, batch, plan.loop.n_epochs)
         # With the first batch's random numbers, every batch would start its new words alike.
         n_tokens_so_far = int(np.asarray(vectors.counts).sum())
@@ -148,15 +156,16 @@ def _without_training(earlier: Word2VecFit, batch: Batch, n_epochs: int) -> Word
     return Fit(earlier.model, record)
 
 
-def _require_same_parameters(pooler: Pooler, tokenizer: Tokenizer, n_components: int) -> None:
+def _require_same_parameters(pooler: Pooler, parameters: TrainingParameters) -> None:
+    n_components = parameters.n_components
     width = pooler.lookup.vectors.matrix.shape[1]
     if width != n_components:
         raise InputError(
             f"n_components is {n_components}, but the fitted vectors have {width}. Set it back, "
             "or call fit to start again."
         )
-    if pooler.lookup.tokenizer != tokenizer:
+    if pooler.lookup.tokenizer.options != Tokenizer.of(parameters, WINDOWS).options:
         raise InputError(
-            "tokenizer, lowercase, strip_accents or stop_words has changed since the last batch. "
-            "Set it back, or call fit to start again."
+            "tokenizer, lowercase, strip_accents, stop_words or stemmer has changed since the last "
+            "batch. Set it back, or call fit to start again."
         )

@@ -1,19 +1,34 @@
 """The vectors that training starts from."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from skemb._parameters import NONE, Rule
+from skemb._text.item_ids import as_given
 from skemb._text.spread_corpus import AnyCorpus
+from skemb._text.tokenizer import TextParameters, Tokenizer
 from skemb._text.training_text import TrainingText
+from skemb._text.unspaced import WINDOWS
 from skemb.exceptions import InputError
-from skemb.vectors._table import NormalForms
+from skemb.vectors._spellings import keeping_words
 from skemb.vectors.word_vectors import WordVectors, table_of
 
 INIT = NONE | Rule(
     "WordVectors, such as a model's word_vectors_", lambda value: isinstance(value, WordVectors)
 )
+
+
+class StartParameters(TextParameters, Protocol):
+    init: WordVectors | None
+
+
+def starting_tokenizer(parameters: StartParameters) -> Tokenizer:
+    """It leaves the words of `init` whole, so that e-mail can start from its own vector."""
+    tokenizer = Tokenizer.of(parameters, WINDOWS)
+    if parameters.init is None:
+        return tokenizer
+    return keeping_words(tokenizer, table_of(parameters.init).words, WINDOWS)
 
 
 class Start(NamedTuple):
@@ -36,13 +51,12 @@ class Start(NamedTuple):
                 f"init must be dense and have n_components={n_components} dimensions; it has "
                 f"{width}. Pass dense vectors, with n_components={width}."
             )
-        # Cased vectors meet lower-cased text here. An exact match wins.
-        exact, normal = table_of(init).rows, NormalForms(init.words, text.tokenizer).rows
-        rows = np.array([exact.get(word, normal.get(word, -1)) for word in words])
+        table, normalizer = table_of(init), text.tokenizer.normalizer
+        rows = normalizer.look_up(words, table.rows, normalizer.aliases(table.words))
         if rows.max() < 0:
             raise InputError(
-                f"init holds none of the documents' words, such as {words[0]!r}. Check the "
-                "language and the tokenizer."
+                f"init holds none of the documents' words, such as {as_given(words[0])!r}. "
+                "Check the language and the tokenizer."
             )
         return cls(np.flatnonzero(rows >= 0), init.matrix[rows[rows >= 0]])
 

@@ -29,6 +29,7 @@ from skemb._parameters import (
 from skemb._text.documents import Documents
 from skemb._text.known_words import KnownWords
 from skemb._text.tokenizer import Tokenizer
+from skemb._text.unspaced import COUNTS
 from skemb._text.vocabulary import commonest_words, count_words, resolve_min_count
 from skemb.trained._epochs import EpochBudget, EpochLoop
 from skemb.trained._features import Features
@@ -139,6 +140,7 @@ class FastTextClassifier(ClassifierMixin, TextEstimator[_Model, _Record]):
         lowercase: bool = True,
         strip_accents: bool = False,
         stop_words: StopWords = None,
+        stemmer: str | None = None,
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: bool = False,
@@ -156,6 +158,7 @@ class FastTextClassifier(ClassifierMixin, TextEstimator[_Model, _Record]):
         self.lowercase = lowercase
         self.strip_accents = strip_accents
         self.stop_words = stop_words
+        self.stemmer = stemmer
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -205,7 +208,7 @@ class FastTextClassifier(ClassifierMixin, TextEstimator[_Model, _Record]):
         return float(np.average(is_right, weights=sample_weight))
 
     def _fit(self, X: Documents, y: Any) -> Fit[_Model, _Record]:
-        tokenizer = Tokenizer.of(self)
+        tokenizer = Tokenizer.of(self, COUNTS)
         counted, corpus = count_words(X, tokenizer, self.n_jobs)
         labels = read_labels(y, corpus.n_documents)
         min_count = resolve_min_count(self.min_count, counted)

@@ -34,7 +34,7 @@ from skemb.trained._negative_sampling.inference import FrozenModel, infer
 from skemb.trained._negative_sampling.plan import TOKEN_BUDGET, Plan
 from skemb.trained._negative_sampling.sampling import keep_probabilities
 from skemb.trained._negative_sampling.trainer import train
-from skemb.trained._start import INIT
+from skemb.trained._start import INIT, starting_tokenizer
 from skemb.vectors._dense_rows import Finish
 from skemb.vectors._lookup import Embedded, EmbeddedText, WordLookup
 from skemb.vectors._word_model import WordModel
@@ -172,6 +172,7 @@ class Doc2Vec(WordModel[_Inference, _Record]):
         lowercase: bool = True,
         strip_accents: bool = False,
         stop_words: StopWords = None,
+        stemmer: str | None = None,
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: bool = False,
@@ -191,6 +192,7 @@ class Doc2Vec(WordModel[_Inference, _Record]):
         self.lowercase = lowercase
         self.strip_accents = strip_accents
         self.stop_words = stop_words
+        self.stemmer = stemmer
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -199,7 +201,7 @@ class Doc2Vec(WordModel[_Inference, _Record]):
         return replace(super().__sklearn_tags__(), non_deterministic=may_use_threads(self.n_jobs))
 
     def _fit_words(self, X: Documents) -> tuple[Fit[_Inference, _Record], EmbeddedText]:
-        text = read_text(X, self)
+        text = read_text(X, starting_tokenizer(self), self)
         plan = Plan.of(self, text, _BUDGET)
         steps = _ARCHITECTURES[self.architecture](self.window, self.negative)
         trained = train(text.corpus, steps, plan)

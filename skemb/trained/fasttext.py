@@ -36,7 +36,7 @@ from skemb.trained._negative_sampling.architectures import (
 from skemb.trained._negative_sampling.plan import Plan
 from skemb.trained._negative_sampling.subword_steps import SubwordSteps
 from skemb.trained._negative_sampling.trainer import train
-from skemb.trained._start import INIT
+from skemb.trained._start import INIT, starting_tokenizer
 from skemb.vectors._lookup import EmbeddedText
 from skemb.vectors._pooling import Pooler
 from skemb.vectors._subwords import Hashing
@@ -95,7 +95,9 @@ class FastTextEmbedder(WordModel[Pooler, Word2VecRecord]):
     loss_curve_ = FittedAttribute[list[float]]("record.loss_curve")
     n_epochs_ = FittedAttribute[int]("record.n_epochs")
     subsample_ = FittedAttribute[float | None]("record.subsample")
-    pending_counts_ = FittedAttribute[dict[str, int]]("record.pending_counts", is_optional=True)
+    pending_counts_ = FittedAttribute[dict[str, int]](
+        "record.given_pending_counts", is_optional=True
+    )
 
     def __init__(
         self,
@@ -116,6 +118,7 @@ class FastTextEmbedder(WordModel[Pooler, Word2VecRecord]):
         lowercase: bool = True,
         strip_accents: bool = False,
         stop_words: StopWords = None,
+        stemmer: str | None = None,
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: bool = False,
@@ -136,6 +139,7 @@ class FastTextEmbedder(WordModel[Pooler, Word2VecRecord]):
         self.lowercase = lowercase
         self.strip_accents = strip_accents
         self.stop_words = stop_words
+        self.stemmer = stemmer
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -153,7 +157,9 @@ class FastTextEmbedder(WordModel[Pooler, Word2VecRecord]):
         return self
 
     def _fit_words(self, X: Documents) -> tuple[Word2VecFit, EmbeddedText]:
-        text = read_text(X, self, keep_rare=True)  # which are pooled from their n-grams
+        text = read_text(
+            X, starting_tokenizer(self), self, keep_rare=True
+        )  # which are pooled from their n-grams
         require_contexts(text, self)
         plan = Plan.of(self, text, usual_subsample=_USUAL_SUBSAMPLE)
         trained = train(text.corpus, self._steps(text.vocabulary.words, earlier=None), plan)

@@ -22,7 +22,7 @@ from skemb._text.training_text import read_text_on_workers, require_contexts
 from skemb.counts._cooccurrence import WINDOW_WEIGHTS, count_cooccurrences
 from skemb.trained._epochs import EpochBudget, EpochLoop
 from skemb.trained._glove_trainer import Grid, train_glove
-from skemb.trained._start import INIT, Start
+from skemb.trained._start import INIT, Start, starting_tokenizer
 from skemb.vectors._lookup import EmbeddedText
 from skemb.vectors._pooling import Pooler, Pooling
 from skemb.vectors._pooling_fit import pool_training_text
@@ -119,6 +119,7 @@ class GloVe(WordModel[Pooler, _Record]):
         lowercase: bool = True,
         strip_accents: bool = False,
         stop_words: StopWords = None,
+        stemmer: str | None = None,
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: bool = False,
@@ -137,12 +138,13 @@ class GloVe(WordModel[Pooler, _Record]):
         self.lowercase = lowercase
         self.strip_accents = strip_accents
         self.stop_words = stop_words
+        self.stemmer = stemmer
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
 
     def _fit_words(self, X: Documents) -> tuple[Fit[Pooler, _Record], EmbeddedText]:
-        text = read_text_on_workers(X, self)
+        text = read_text_on_workers(X, starting_tokenizer(self), self)
         require_contexts(text, self)
         start = Start.of(self.init, text, int(self.n_components))
         window, x_max = self._window_and_x_max(int(text.vocabulary.counts.sum()))

@@ -31,7 +31,7 @@ from skemb.trained._negative_sampling.architectures import (
 from skemb.trained._negative_sampling.plan import Plan
 from skemb.trained._negative_sampling.rounds import train_anywhere
 from skemb.trained._negative_sampling.trainer import train
-from skemb.trained._start import INIT
+from skemb.trained._start import INIT, starting_tokenizer
 from skemb.vectors._lookup import EmbeddedText
 from skemb.vectors._pooling import Pooler
 from skemb.vectors._word_model import WordModel
@@ -84,7 +84,9 @@ class SkipGram(WordModel[Pooler, Word2VecRecord]):
     loss_curve_ = FittedAttribute[list[float]]("record.loss_curve")
     n_epochs_ = FittedAttribute[int]("record.n_epochs")
     subsample_ = FittedAttribute[float | None]("record.subsample")
-    pending_counts_ = FittedAttribute[dict[str, int]]("record.pending_counts", is_optional=True)
+    pending_counts_ = FittedAttribute[dict[str, int]](
+        "record.given_pending_counts", is_optional=True
+    )
 
     def __init__(
         self,
@@ -102,6 +104,7 @@ class SkipGram(WordModel[Pooler, Word2VecRecord]):
         lowercase: bool = True,
         strip_accents: bool = False,
         stop_words: StopWords = None,
+        stemmer: str | None = None,
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: bool = False,
@@ -119,6 +122,7 @@ class SkipGram(WordModel[Pooler, Word2VecRecord]):
         self.lowercase = lowercase
         self.strip_accents = strip_accents
         self.stop_words = stop_words
+        self.stemmer = stemmer
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -135,7 +139,7 @@ class SkipGram(WordModel[Pooler, Word2VecRecord]):
         return self
 
     def _fit_words(self, X: Documents) -> tuple[Word2VecFit, EmbeddedText]:
-        text = read_text_on_workers(X, self)
+        text = read_text_on_workers(X, starting_tokenizer(self), self)
         require_contexts(text, self)
         plan = Plan.of(self, text)
         trained = train_anywhere(text.corpus, SkipGramSteps(self.window, self.negative), plan)
@@ -191,7 +195,9 @@ class CBOW(WordModel[Pooler, Word2VecRecord]):
     loss_curve_ = FittedAttribute[list[float]]("record.loss_curve")
     n_epochs_ = FittedAttribute[int]("record.n_epochs")
     subsample_ = FittedAttribute[float | None]("record.subsample")
-    pending_counts_ = FittedAttribute[dict[str, int]]("record.pending_counts", is_optional=True)
+    pending_counts_ = FittedAttribute[dict[str, int]](
+        "record.given_pending_counts", is_optional=True
+    )
 
     def __init__(
         self,
@@ -209,6 +215,7 @@ class CBOW(WordModel[Pooler, Word2VecRecord]):
         lowercase: bool = True,
         strip_accents: bool = False,
         stop_words: StopWords = None,
+        stemmer: str | None = None,
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: bool = False,
@@ -226,6 +233,7 @@ class CBOW(WordModel[Pooler, Word2VecRecord]):
         self.lowercase = lowercase
         self.strip_accents = strip_accents
         self.stop_words = stop_words
+        self.stemmer = stemmer
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -242,7 +250,7 @@ class CBOW(WordModel[Pooler, Word2VecRecord]):
         return self
 
     def _fit_words(self, X: Documents) -> tuple[Word2VecFit, EmbeddedText]:
-        text = read_text(X, self)
+        text = read_text(X, starting_tokenizer(self), self)
         require_contexts(text, self)
         plan = Plan.of(self, text)
         trained = train(text.corpus, CbowSteps(self.window, self.negative), plan)

@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from skemb._estimator.fit import State
 from skemb._native.caching import derived
 from skemb._native.jit import read_only
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
-from skemb._text.lexicon import Lexicon
+from skemb._text.item_ids import Word, given_positions
 from skemb._text.spread_corpus import AnyCorpus
 from skemb._text.tokenizer import Tokenizer
 from skemb._text.training_text import TrainingText
-from skemb._text.vocabulary import alphabetized, positions
+from skemb._text.vocabulary import alphabetized
+from skemb.vectors._spellings import Reader
 from skemb.vectors._table import WordTable
 from skemb.vectors.word_vectors import WordVectors, table_of
 
@@ -42,33 +45,36 @@ class EmbeddedText(NamedTuple):
 class WordLookup:
     tokenizer: Tokenizer
     vectors: WordVectors
+    is_pretrained: bool = False  # or else the tokenizer has made the vectors' words
 
     @derived
     def table(self) -> WordTable:
         return table_of(self.vectors)
 
     @derived
-    def vocabulary(self) -> dict[str, int]:
+    def vocabulary(self) -> dict[Word, int]:
         """The user's own copy of the table's rows."""
-        return positions(self.vectors.words)
+        return given_positions(self.table.words)
 
     @derived
-    def _lexicon(self) -> Lexicon:
-        return self.table.lexicon(self.tokenizer)
+    def reader(self) -> Reader:
+        if self.is_pretrained:
+            return self.table.pretrained_reader(self.tokenizer)
+        return Reader(self.tokenizer, self.table.words, {})
 
     def encode(self, X: Documents, n_jobs: int | None) -> Embedded:
         if self.table.subwords is not None:
-            return self.embed(*self.tokenizer.encode_all(X, n_jobs), n_jobs)
-        return Embedded(self._lexicon.encode(X, n_jobs), self.table.matrix)
+            return self.embed(*self.reader.tokenizer.encode_all(X, n_jobs), n_jobs)
+        return Embedded(self.reader.lexicon.encode(X, n_jobs), self.table.matrix)
 
     def embed(self, words: list[str], corpus: Corpus, n_jobs: int | None) -> Embedded:
         """Find or build a vector for each of the corpus's words, and drop those that have none."""
         table = self.table
         if table.subwords is None:
-            rows = self.tokenizer.look_up(words, table.rows)
+            rows = self._rows_of(words)
             return Embedded(corpus.renumber_in_place(rows, len(table.words)), table.matrix)
         words, new_ids = alphabetized(words)  # so that no sum depends on the batch or the threads
-        rows = self.tokenizer.look_up(words, table.rows)
+        rows = self._rows_of(words)
         matrix = table.matrix.take(rows, 0)
         has_vector = rows >= 0
         [unknown] = (~has_vector).nonzero()
@@ -86,9 +92,16 @@ class WordLookup:
             return EmbeddedText(*self.embed(text.words, corpus, n_jobs), n_tokens)
         return EmbeddedText(corpus, self.table.matrix, None, n_tokens)
 
+    def _rows_of(self, words: list[str]) -> np.ndarray:
+        return self.tokenizer.normalizer.look_up(words, self.table.rows, self.reader.aliases)
+
     def state(self) -> State:
-        return {"tokenizer": self.tokenizer._asdict(), "vectors": self.vectors}
+        return {
+            "tokenizer": self.tokenizer.state(),
+            "vectors": self.vectors,
+            "is_pretrained": self.is_pretrained,
+        }
 
     @classmethod
     def restore(cls, state: State) -> "WordLookup":
-        return cls(Tokenizer(**state["tokenizer"]), state["vectors"])
+        return cls(Tokenizer(**state["tokenizer"]), state["vectors"], state["is_pretrained"])

@@ -10,7 +10,7 @@ from skemb._native.jit import inlined, kernel, read_only
 from skemb._native.key_table import key_table, look_up
 from skemb._native.rows import Rows
 from skemb._native.sizes import require_size
-from skemb._text import utf8
+from skemb._text import item_ids, utf8
 from skemb._text.corpus import IdLists
 from skemb.exceptions import ShapeError
 from skemb.vectors._dense_rows import multiply_all
@@ -31,8 +31,9 @@ class Hashing(NamedTuple):
         return cls(int(ngram_range[0]), int(ngram_range[1]), int(n_buckets))
 
     def buckets_of(self, words: list[str]) -> IdLists:
-        """For each word, those of the n-grams of ``<word>``."""
-        return self.buckets_of_packed(utf8.pack([f"<{word}>" for word in words]), len(words))
+        """For each word, those of the n-grams of ``<word>``. An id's digits mean nothing."""
+        bracketed = ["" if item_ids.MARK in word else f"<{word}>" for word in words]
+        return self.buckets_of_packed(utf8.pack(bracketed), len(words))
 
     def buckets_of_packed(self, packed: bytes, n_words: int) -> IdLists:
         if not (1 <= self.shortest <= self.longest and 0 < self.n_buckets < 2**31):

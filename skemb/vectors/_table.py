@@ -11,9 +11,12 @@ from skemb._native.jit import read_only
 from skemb._native.norms import inverse_norms
 from skemb._native.rows import Rows, read_only_matrix
 from skemb._native.sizes import require_size
-from skemb._text.lexicon import Lexicon
+from skemb._parameters import is_integer
+from skemb._text.item_ids import Word, all_as_given, as_text
 from skemb._text.tokenizer import Tokenizer
-from skemb._text.vocabulary import first_positions, positions
+from skemb._text.unspaced import KNOWN_WORDS, SEQUENCES
+from skemb._text.vocabulary import positions
+from skemb.vectors._spellings import OtherSpellings, Reader, keeping_words
 from skemb.vectors._subwords import Subwords
 
 
@@ -23,7 +26,7 @@ class WordTable:
     matrix: Any  # float32 and read-only: an array or a CSR matrix, with a row for each word
     counts: np.ndarray | None
     subwords: Subwords | None
-    _last_lexicon: list[Lexicon] = field(default_factory=list)
+    _last_reader: list[tuple[Tokenizer, Reader]] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -51,18 +54,30 @@ class WordTable:
         """Of a sparse matrix."""
         return Rows.of(self.matrix)
 
-    def lexicon(self, tokenizer: Tokenizer) -> Lexicon:
+    @derived
+    def given_words(self) -> tuple[Word, ...]:
+        """With ids as integers."""
+        return tuple(all_as_given(self.words))
+
+    @derived
+    def _other_spellings(self) -> OtherSpellings:
+        return OtherSpellings(self.words, self.rows)
+
+    def row_of(self, word: Any) -> int:
+        """Of a word in any spelling, or of an id; or else -1."""
+        if not isinstance(word, str):
+            return self.rows.get(as_text(word), -1) if is_integer(word) else -1
+        row = self.rows.get(word)
+        return self._other_spellings.row_of(word) if row is None else row
+
+    def pretrained_reader(self, tokenizer: Tokenizer) -> Reader:
         """The last one is kept, since a grid search shares pretrained vectors among its clones."""
-        lexicon = self._last_lexicon[0].adapted(tokenizer) if self._last_lexicon else None
-        lexicon = lexicon or Lexicon(tokenizer, self.words)
-        self._last_lexicon[:] = [lexicon]
-        return lexicon
-
-
-class NormalForms:
-    """Finds words by their normal form. Of several spellings the first wins, as the commonest."""
-
-    def __init__(self, words: Sequence[str], tokenizer: Tokenizer) -> None:
-        self.tokenizer = tokenizer
-        self.forms = tokenizer.normalize(words)
-        self.rows = first_positions(self.forms)
+        for last_tokenizer, reader in self._last_reader[:1]:
+            if last_tokenizer == tokenizer:
+                return reader
+        # An unknown word that was cut out with spaces is best built from its subwords.
+        purpose = KNOWN_WORDS if self.subwords is None else SEQUENCES
+        aliases = tokenizer.normalizer.aliases(self.words)
+        reader = Reader(keeping_words(tokenizer, self.words, purpose), self.words, aliases)
+        self._last_reader[:] = [(tokenizer, reader)]
+        return reader

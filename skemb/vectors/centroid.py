@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -15,7 +16,9 @@ from skemb._estimator.inner import unfrozen
 from skemb._estimator.transformer import TextTransformer, TrainingRows, numbered_names
 from skemb._parameters import AUTO, BOOLEAN, Auto, Norm, Rule, Split, StopWords, TermFrequency
 from skemb._text.documents import Documents, iterate_documents
+from skemb._text.item_ids import as_given
 from skemb._text.tokenizer import Tokenizer
+from skemb._text.unspaced import WINDOWS
 from skemb._text.vocabulary import count_words
 from skemb.exceptions import InputError
 from skemb.vectors._lookup import EmbeddedText, WordLookup
@@ -52,11 +55,12 @@ class CentroidDocEmbedder(TextTransformer[Pooler, _Record]):
         Subtract the mean of the training documents.
     norm : {"l2", "l1", None}, default=None
         Scale each row to unit length.
-    tokenizer, strip_accents, stop_words
+    tokenizer, strip_accents, stop_words, stemmer
         As for :class:`SkipGram`. They apply to bare `WordVectors`; an estimator tokenises by
-        its own options.
+        its own options. The words of bare vectors are normalised as the text is, and the longest
+        of them that the text holds wins, such as "e-mail" over "e".
     lowercase : bool or "auto", default="auto"
-        "auto" looks a word up as it is written, and then in lower case.
+        "auto" looks a word up as it is written, then in lower case, and then in any case.
     n_jobs : int or None, default=None
         Threads for tokenising and pooling. The result does not depend on them. A word model that
         is fitted here reads the documents with its own threads.
@@ -111,6 +115,7 @@ class CentroidDocEmbedder(TextTransformer[Pooler, _Record]):
         lowercase: bool | Auto = "auto",
         strip_accents: bool = False,
         stop_words: StopWords = None,
+        stemmer: str | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.word_model = word_model
@@ -122,6 +127,7 @@ class CentroidDocEmbedder(TextTransformer[Pooler, _Record]):
         self.lowercase = lowercase
         self.strip_accents = strip_accents
         self.stop_words = stop_words
+        self.stemmer = stemmer
         self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Tags:
@@ -138,8 +144,10 @@ class CentroidDocEmbedder(TextTransformer[Pooler, _Record]):
             lookup, documents = _train(word_model, X, n_jobs)
         else:
             word_model = unfrozen(self.word_model)
-            is_bare = isinstance(word_model, WordVectors)
-            lookup = WordLookup(Tokenizer.of(self), word_model) if is_bare else _lookup(word_model)
+            if isinstance(word_model, WordVectors):
+                lookup = WordLookup(Tokenizer.of(self, WINDOWS), word_model, is_pretrained=True)
+            else:
+                lookup = _lookup(word_model)
             documents = _embed(lookup, X, n_jobs)
         pooling = Pooling(self.tf, self.weighting, self.center, self.norm)
         pooler = fit_pooler(lookup, documents, pooling, self.n_jobs).pooler
@@ -158,7 +166,7 @@ class CentroidDocEmbedder(TextTransformer[Pooler, _Record]):
         if isinstance(self.word_model, WordVectors):
             return
         name = type(unfrozen(self.word_model)).__name__
-        if Tokenizer.of(self) != Tokenizer(lowercase="auto"):
+        if Tokenizer.of(self, WINDOWS).options != Tokenizer(lowercase="auto").options:
             warnings.warn(
                 "CentroidDocEmbedder's text options apply to bare WordVectors only, and are "
                 f"ignored. Set them on the {name}.",
@@ -187,16 +195,16 @@ def _train(word_model: Any, X: Documents, n_jobs: int | None) -> tuple[WordLooku
 def _lookup(word_model: Any) -> WordLookup:
     """Of the model's present fit, which a later one leaves as it is."""
     word_model = copy.copy(word_model)  # another thread may be training it
-    return WordLookup(fit_of(word_model).model.lookup.tokenizer, word_model.word_vectors_)
+    return replace(fit_of(word_model).model.lookup, vectors=word_model.word_vectors_)
 
 
 def _embed(lookup: WordLookup, X: Documents, n_jobs: int | None) -> EmbeddedText:
-    counted, corpus = count_words(X, lookup.tokenizer, n_jobs)
+    counted, corpus = count_words(X, lookup.reader.tokenizer, n_jobs)
     embedded = lookup.embed(counted.words, corpus, n_jobs)
     if not len(embedded.corpus.ids):
         raise InputError(
-            f"Coverage is 0: no word of the documents, such as {min(counted.words)!r}, is among "
-            f"the vectors' words, such as {lookup.vectors.words[0]!r}. Check the language, the "
-            "tokenizer and lowercase."
+            f"Coverage is 0: no word of the documents, such as {as_given(min(counted.words))!r}, "
+            f"is among the vectors' words, such as {lookup.vectors.words[0]!r}. Check the "
+            "language, the tokenizer and lowercase."
         )
     return EmbeddedText(*embedded, counted.n_tokens)

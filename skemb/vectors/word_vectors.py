@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import filterfalse
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,8 +11,9 @@ from scipy import sparse
 from skemb._migrations import VERSION, VERSION_KEY, upgraded
 from skemb._native.norms import unit_rows
 from skemb._native.rows import check_indices, csr_type
-from skemb._parameters import NONE, RULES, integer, one_of
+from skemb._parameters import NONE, RULES, integer, is_integer, is_word, one_of
 from skemb._text import utf8
+from skemb._text.item_ids import Word, are_ids, as_text
 from skemb._text.vocabulary import ids_of
 from skemb.exceptions import InputError, UnknownWordError
 from skemb.results import SearchResult
@@ -32,10 +34,13 @@ _SEARCHED_AT_ONCE = 1024
 class WordVectors:
     """An immutable table of words and their vectors.
 
+    A word that is not listed as it is written is found in another encoding or case, so
+    ``vectors["Straße"]`` finds "strasse".
+
     Parameters
     ----------
-    words : sequence of str
-        Distinct words, one for each row.
+    words : sequence of str or of int
+        Distinct words or item ids, one for each row.
     matrix : array-like or sparse matrix of shape (n_words, n_dimensions)
         Stored as float32. It is copied unless it is a read-only float32 array.
     counts : array-like of shape (n_words,), optional
@@ -50,7 +55,7 @@ class WordVectors:
     [('dog', 0.8), ('car', 0.0)]
     """
 
-    def __init__(self, words: Iterable[str], matrix: Any, *, counts: Any = None) -> None:
+    def __init__(self, words: Iterable[Word], matrix: Any, *, counts: Any = None) -> None:
         if isinstance(words, str):
             raise InputError("words is a single string. Pass a list of words, one for each row.")
         words = tuple(words.tolist() if isinstance(words, np.ndarray) else words)
@@ -61,15 +66,22 @@ class WordVectors:
                 f"{len(words):,} words do not fit a matrix of shape {matrix.shape}. It needs one "
                 "row for each word, and at least one row and one column."
             )
+        texts: Sequence[Any] = words
         if not all(issubclass(kind, str) for kind in set(map(type, words))):
-            odd = next(word for word in words if not isinstance(word, str))
-            raise InputError(f"The word {odd!r} is of type {type(odd).__name__}, not a string.")
+            if not are_ids(words):
+                others = [word for word in words if not isinstance(word, str)]
+                odd = next(filterfalse(is_integer, others), others[0])
+                raise InputError(
+                    f"The word {odd!r} is of type {type(odd).__name__}, not a string. Words are "
+                    "all strings or all integers."
+                )
+            texts = [*map(as_text, words)]
         values = matrix.data if sparse.issparse(matrix) else matrix
         if values.size and not np.isfinite([values.min(), values.max()]).all():
             raise InputError("The matrix holds NaN or infinity. Drop those rows or fill them.")
         if counts is not None and counts.shape != (len(words),):
             raise InputError(f"counts has shape {counts.shape}. It needs one count for each word.")
-        self._table = WordTable.of(words, matrix, counts)
+        self._table = WordTable.of(texts, matrix, counts)
         if len(self._table.rows) < len(words):
             word, count = Counter(words).most_common(1)[0]
             raise InputError(f"The word {word!r} stands {count} times. Keep one row for each word.")
@@ -142,9 +154,9 @@ class WordVectors:
         return self._table.counts
 
     @property
-    def words(self) -> tuple[str, ...]:
-        """The words, in the order of the rows."""
-        return self._table.words
+    def words(self) -> tuple[Any, ...]:
+        """The words or item ids, in the order of the rows."""
+        return self._table.given_words
 
     @property
     def matrix(self) -> Any:
@@ -154,19 +166,19 @@ class WordVectors:
     def __len__(self) -> int:
         return len(self._table.words)
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._table.words)
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.words)
 
     def __contains__(self, word: object) -> bool:
-        return word in self._table.rows
+        return self._table.row_of(word) >= 0
 
-    def __getitem__(self, words: str | Iterable[str]) -> Any:
+    def __getitem__(self, words: Word | Iterable[Word]) -> Any:
         """One word's vector as an array, or the rows of several words as a matrix."""
         if not isinstance(words, str) and isinstance(words, Iterable):
             return self._several(list(words))
         matrix = self._table.matrix
-        row = self._table.rows.get(words)
-        if row is None:
+        row = self._table.row_of(words)
+        if row < 0:
             return self._built([words])[0]
         return matrix[row] if isinstance(matrix, np.ndarray) else matrix[[row]].toarray()[0]
 
@@ -195,7 +207,7 @@ class WordVectors:
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
 
-    def similarity(self, a: str, b: str) -> float:
+    def similarity(self, a: Word, b: Word) -> float:
         """The cosine between two words, or 0 if either vector is zero."""
         first, second = self[a].astype(np.float64), self[b].astype(np.float64)
         lengths = (first @ first * (second @ second)) ** 0.5
@@ -209,12 +221,12 @@ class WordVectors:
         positive: Any = (),
         negative: Any = (),
         method: Literal["add", "mul"] = "add",
-    ) -> list[tuple[str, float]]:
+    ) -> list[tuple[Any, float]]:
         """The `k` nearest words and their scores, best first. Given words are left out.
 
         Parameters
         ----------
-        word_or_vector : str or array-like, optional
+        word_or_vector : str, int or array-like, optional
         k : int, default=10
         positive, negative : lists of words or vectors
             Further things to be near to, and to be far from.
@@ -224,12 +236,12 @@ class WordVectors:
         """
         integer(1).check("most_similar", "k", k)
         one_of("add", "mul").check("most_similar", "method", method)
-        near, far = ([side] if isinstance(side, str) else [*side] for side in (positive, negative))
+        near, far = ([side] if is_word(side) else [*side] for side in (positive, negative))
         near = near if word_or_vector is None else [word_or_vector, *near]
         if not near + far:
             raise InputError("most_similar needs a word, a vector, or positive or negative words.")
         vectors = np.array([self._as_vector(query) for query in near + far])
-        given = {query for query in near + far if isinstance(query, str)}
+        given = {*map(self._table.row_of, near + far)} - {-1}
         candidates = self._table.matrix, self._table.inverse_norms, k + len(given)
         if method == "mul":
             question = np.arange(len(vectors))[None]
@@ -238,16 +250,13 @@ class WordVectors:
             units = unit_rows(vectors)
             aim = units[: len(near)].sum(axis=0) - units[len(near) :].sum(axis=0)
             found = nearest_rows(aim[None], *candidates)
-        words = map(self._table.words.__getitem__, found.indices[0].tolist())
-        return [
-            pair
-            for pair in zip(words, found.scores[0].tolist(), strict=True)
-            if pair[0] not in given
-        ][:k]
+        words = self.words
+        hits = zip(found.indices[0].tolist(), found.scores[0].tolist(), strict=True)
+        return [(words[row], score) for row, score in hits if row not in given][:k]
 
     def analogy(
-        self, a: str, b: str, c: str, k: int = 1, *, method: Literal["add", "mul"] = "add"
-    ) -> list[tuple[str, float]]:
+        self, a: Word, b: Word, c: Word, k: int = 1, *, method: Literal["add", "mul"] = "add"
+    ) -> list[tuple[Any, float]]:
         """`a` is to `b` as `c` is to what? The words nearest to b - a + c, other than those."""
         return self.most_similar(k=k, positive=[b, c], negative=[a], method=method)
 
@@ -260,14 +269,12 @@ class WordVectors:
             `indices` are positions in `words`. A word is not its own neighbour.
         """
         integer(1).check("search", "k", k)
-        if isinstance(words_or_vectors, str):
+        if is_word(words_or_vectors):
             raise InputError(
                 "search takes a list of words or vectors. For one word, use most_similar."
             )
         queries = list(words_or_vectors)
-        own = np.array(
-            [self._table.rows.get(q, -1) if isinstance(q, str) else -1 for q in queries], np.int64
-        )
+        own = np.array([*map(self._table.row_of, queries)], np.int64)
         heaps = []
         for start in range(0, len(queries) or 1, _SEARCHED_AT_ONCE):
             vectors = np.array(
@@ -283,37 +290,41 @@ class WordVectors:
             np.take_along_axis(scores, others, 1), np.take_along_axis(rows, others, 1)
         )
 
-    def odd_one_out(self, words: Sequence[str]) -> str:
+    def odd_one_out(self, words: Sequence[Word]) -> Word:
         """The word that lies farthest from the mean of their unit vectors."""
         if isinstance(words, str) or len(words) < 3:
             raise InputError("odd_one_out needs a list of at least three words.")
         units = unit_rows(np.array([self[word] for word in words]))
         return list(words)[int((units @ units.mean(axis=0)).argmin())]
 
-    def _several(self, words: list[str]) -> Any:
+    def _several(self, words: list[Any]) -> Any:
         rows = ids_of(words, self._table.rows)
+        for i in np.flatnonzero(rows < 0).tolist():
+            rows[i] = self._table.row_of(words[i])
         unknown = np.flatnonzero(rows < 0)
         matrix = self._table.matrix[rows]
         if len(unknown):
             matrix[unknown] = self._built([words[i] for i in unknown])
         return matrix
 
-    def _built(self, words: list[str]) -> np.ndarray:
+    def _built(self, words: list[Any]) -> np.ndarray:
         """Vectors for words outside the table."""
         for word in words:
+            if is_integer(word) and any(map(is_integer, self.words)):
+                raise UnknownWordError(word, self.words)
             if not isinstance(word, str):
                 raise InputError(
                     f"Look vectors up by word, not by {word!r}. For rows, use .matrix."
                 )
         if self._table.subwords is None:
-            raise UnknownWordError(words[0], self._table.words)
+            raise UnknownWordError(words[0], self.words)
         vectors, is_built = self._table.subwords.build(words)
         if not is_built.all():
-            raise UnknownWordError(words[is_built.argmin()], self._table.words)
+            raise UnknownWordError(words[is_built.argmin()], self.words)
         return vectors
 
     def _as_vector(self, query: Any) -> np.ndarray:
-        if isinstance(query, str):
+        if is_word(query):
             return self[query]
         vector = np.asarray(query.toarray() if sparse.issparse(query) else query)
         width = self._table.matrix.shape[1]

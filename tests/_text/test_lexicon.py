@@ -11,7 +11,7 @@ from skemb._text.tokenizer import Tokenizer
 from skemb._text.vocabulary import positions
 from tests.corpora import zipfian
 
-words = st.text(list("aAeéÉẼẽΣσς猫\u0301\0\ud800"), min_size=1, max_size=2)
+words = st.text(list("aAeéÉẼẽΣσς猫ßs-\u0301\0\ud800"), min_size=1, max_size=2)
 documents = st.lists(st.lists(words, max_size=6) | st.lists(words, max_size=6).map(" ".join))
 tokenizers = st.builds(
     Tokenizer,
@@ -19,6 +19,8 @@ tokenizers = st.builds(
     keep_punctuation=st.just(False),
     lowercase=st.sampled_from([True, False, "auto"]),
     strip_accents=st.booleans(),
+    stemmer=st.sampled_from([None, "german"]),
+    rules=st.sampled_from([1, 2]),
     stop_words=st.none() | st.lists(words, max_size=3).map(tuple),
 )
 
@@ -26,9 +28,9 @@ tokenizers = st.builds(
 TEXTS = zipfian(100, 40)
 
 
-def looked_up_one_by_one(tokenizer, vocabulary, unknown, texts):
+def looked_up_one_by_one(tokenizer, vocabulary, unknown, texts, aliases=None):
     found, corpus = tokenizer.encode_all(texts, None)
-    ids = tokenizer.look_up(found, vocabulary)
+    ids = tokenizer.normalizer.look_up(found, vocabulary, aliases or {})
     ids[ids < 0] = unknown
     return corpus.renumber_in_place(ids, max(len(vocabulary), unknown + 1))
 
@@ -36,9 +38,10 @@ def looked_up_one_by_one(tokenizer, vocabulary, unknown, texts):
 @given(tokenizers, st.lists(words, min_size=1, unique=True), st.sampled_from([-1, 99]), documents)
 def test_it_equals_a_dict_of_the_normalised_words(tokenizer, known, unknown, texts):
     vocabulary = positions(known)
-    corpus = Lexicon(tokenizer, [*vocabulary], unknown).encode(texts, None)
-    expected = looked_up_one_by_one(tokenizer, vocabulary, unknown, texts)
-    np.testing.assert_equal(tuple(corpus), tuple(expected))
+    for aliases in ({}, tokenizer.normalizer.aliases(known)):
+        corpus = Lexicon(tokenizer, known, unknown, aliases).encode(texts, None)
+        expected = looked_up_one_by_one(tokenizer, vocabulary, unknown, texts, aliases)
+        np.testing.assert_equal(tuple(corpus), tuple(expected))
 
 
 @pytest.mark.parametrize("n_jobs", [None, 3])
@@ -56,14 +59,14 @@ def test_batches_and_pieces_change_nothing(n_jobs, monkeypatch):
 def test_embedders_that_share_vectors_keep_their_own_text_options():
     plain = CentroidDocEmbedder(WordVectors(["a", "b", "a-b"], np.eye(3)))
     cases = [
-        ({}, [0.5, 0.5, 0]),
-        ({"tokenizer": str.split}, [0, 0, 1]),
-        ({"stop_words": ["b"]}, [1, 0, 0]),
+        ({}, [0, 0.5, 0.5]),
+        ({"tokenizer": lambda text: text.split("-")}, [1, 0, 0]),
+        ({"stop_words": ["b"]}, [0, 0, 1]),
         ({"lowercase": False}, [0, 1, 0]),
     ]
-    models = [clone(plain).set_params(**options).fit(["a b"]) for options, _ in cases]
+    models = [clone(plain).set_params(**options).fit(["a"]) for options, _ in cases]
     for _ in range(2):
-        assert [model.transform(["A-b"])[0].tolist() for model in models] == [c[1] for c in cases]
+        assert [model.transform(["A-b b"])[0].tolist() for model in models] == [c[1] for c in cases]
 
 
 @pytest.mark.parametrize("n_jobs", [None, 3])

@@ -1,11 +1,8 @@
 import re
-import unicodedata
 from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from skemb._native import growing
 from skemb._text import batches, numbering
@@ -17,74 +14,8 @@ from skemb._text.vocabulary import (
     keep_words,
     resolve_min_count,
 )
+from tests._text.tokens import tokenize
 from tests.corpora import zipfian
-
-
-def tokenize(documents, n_jobs=None, **options):
-    words, corpus = Tokenizer(**options).encode_all(documents, n_jobs)
-    parts = np.split(corpus.ids, corpus.offsets[1:-1])
-    return [[words[i] for i in part] for part in parts]
-
-
-def kind_of(character):
-    is_unassigned_han = 0x20000 <= ord(character) <= 0x3FFFD or 0xF900 <= ord(character) <= 0xFAFF
-    name = unicodedata.name(character, "")
-    if is_unassigned_han or character in "々〆〇" or re.match("CJK.*IDEOGRAPH-", name):
-        return "h"
-    if character in "\u200c\u200d":
-        return "j"
-    category = unicodedata.category(character)[0]
-    return "w" if category in "LN" or character == "_" else "m" if category == "M" else " "
-
-
-def plain_tokens(text):
-    """The specification: normalise the whole text, and then match on the characters' kinds."""
-    text = unicodedata.normalize("NFC", text)
-    spans = (match.span() for match in re.finditer("hm*|w(j*[wm])*", "".join(map(kind_of, text))))
-    return [unicodedata.normalize("NFC", text[start:stop].lower()) for start, stop in spans]
-
-
-tricky = st.sampled_from(
-    list("aZ_9 .'\0\né猫がिΣİ\u0301\u0338=\u200c\u200d\ufe0f\ud800\U00020000😀")
-)
-texts = st.text(tricky | st.characters(), max_size=60) | st.text("ab ", max_size=200)
-
-
-@given(st.lists(texts, min_size=1, max_size=6))
-def test_the_kernels_agree_with_plain_python(documents):
-    assert tokenize(documents) == [plain_tokens(text) for text in documents]
-
-
-def test_every_code_point_is_split_as_plain_python_does():
-    points = [*range(0x21000), *range(0xE0000, 0xE0200)]
-    text = " ".join(f"a{chr(point)}b {chr(point)}" for point in points)
-    assert tokenize([text]) == [plain_tokens(text)]
-
-
-@given(st.lists(st.lists(texts, max_size=5), min_size=1, max_size=4))
-def test_token_lists_skip_only_the_splitting(documents):
-    expected = [[unicodedata.normalize("NFC", t.lower()) for t in d if t] for d in documents]
-    assert tokenize(documents) == expected
-
-
-@pytest.mark.parametrize(
-    ("text", "tokens"),
-    [
-        ("हिन्दी किताब", ["हिन्दी", "किताब"]),
-        ("می\u200cخواهم", ["می\u200cخواهم"]),
-        ("\ufeffcafe\u0301\u00a0café", ["café", "café"]),
-        ("don’t don't", ["don", "t", "don", "t"]),
-        ("I like C", ["i", "like", "c"]),
-        ("我喜欢猫cat", ["我", "喜", "欢", "猫", "cat"]),
-        ("love ❤️ 👨\u200d👩", ["love"]),
-    ],
-)
-def test_worked_examples(text, tokens):
-    assert tokenize([text]) == [tokens]
-
-
-def test_only_accents_are_stripped():
-    assert tokenize(["Éte が हिन्दी 한국"], strip_accents=True) == [["ete", "が", "हिन्दी", "한국"]]
 
 
 def test_stop_words_are_normalised_like_the_text():

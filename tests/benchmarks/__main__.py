@@ -7,6 +7,7 @@ from pathlib import Path
 MODULES = [
     "word2vec",
     "counts",
+    "text",
     "rankers",
     "trained",
     "vectors",

@@ -62,3 +62,29 @@ def test_it_feeds_other_estimators(n_passes, phrase):
         assert not [word for word in pipeline[0].phrases_ if word.startswith("w")]
     assert pipeline.set_output(transform="pandas").transform(TEXTS[:2]).shape == (2, 100)
     assert len(pipeline.get_feature_names_out()) == 100
+
+
+@pytest.mark.parametrize("between", [". ", ".", ", ", " - ", " (", "。", "… ", '" ', "/"])
+def test_no_phrase_spans_punctuation(between):
+    texts = [f"item{i} was{i} red{between}Thanks for{i} new york" for i in range(40)]
+    model = Phrases(n_passes=2)
+    tokens = ["item0", "was0", "red", "thanks", "for0", "new_york"]
+    assert model.fit_transform(texts)[0] == tokens
+    assert model.transform([f"new{between}york"]) == [["new", "york"]]
+    plain = Phrases().fit([text.replace(between, f" x{i} ", 1) for i, text in enumerate(texts)])
+    assert [*model.phrases_] == ["new_york"] == [*plain.phrases_]
+
+
+def test_punctuation_inside_a_word_or_in_a_list():
+    texts = [f"a{i} don’t b{i} e-mail" for i in range(40)]
+    assert Phrases().fit_transform(texts)[0] == ["a0", "don_t", "b0", "e_mail"]
+    lists = [[f"a{i}", "red", ".", "thanks"] for i in range(40)]
+    assert Phrases().fit_transform(lists) == lists
+
+
+def test_punctuation_changes_no_score():
+    texts = [f"a{i} new york b{i}" for i in range(40)]
+    scores = Phrases(scoring="count", threshold=1).fit(texts).phrases_
+    assert Phrases(scoring="count", threshold=1).fit([f"({t})!" for t in texts]).phrases_ == scores
+    with pytest.raises(ValueError, match="vocabulary is empty"):
+        Phrases().fit(["?!", "..."])

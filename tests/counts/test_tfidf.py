@@ -185,11 +185,6 @@ def test_one_hot_words():
     assert_array_equal(shares.toarray(), [[0.25, 0.75]])
 
 
-def test_a_term_that_lower_casing_hides_is_pointed_out():
-    with pytest.warns(UserWarning, match="'Cat'"):
-        TfIdf(vocabulary=["Cat", "dog"]).fit(TOY)
-
-
 @pytest.mark.parametrize(
     "change",
     [

@@ -34,6 +34,10 @@ def model(path, monkeypatch):
 
 
 def assert_as_stored(path, model):
+    if path.stem.endswith("-unfitted"):  # a new fit follows today's rules for tokens
+        assert model.get_params() == skemb.TfIdf(min_df=2).get_params()
+        assert "strasse" in model.partial_fit(cases.TEXTS).vocabulary_
+        return
     found = cases.observed(path.stem, model)
     with np.load(path.parent / "expected.npz") as arrays:
         keys = [key for key in arrays if key.split()[0] == path.stem]
@@ -85,10 +89,16 @@ def test_a_word_model_goes_on_training(path, model):
 
 @stored("TfIdf.", "TfIdf-char", "TfIdf-fixed", "TfIdf-split", "TfIdf-partial")
 def test_tfidf_goes_on_counting(path, model):
-    whole = clone(model).fit(cases.TEXTS + cases.BATCH)
-    model.partial_fit(cases.BATCH)
-    assert model.vocabulary_ == whole.vocabulary_
-    assert_array_equal(model.idf_, whole.idf_)
+    """In the tokens that it was fitted with, which its `transform` still gives."""
+    texts = cases.TEXTS + cases.BATCH + cases.TEXTS
+    before = set(model.vocabulary_)
+    model.partial_fit(cases.BATCH).partial_fit(cases.TEXTS)
+    frequencies = (model.transform(texts) != 0).sum(axis=0).A1
+    idf = np.log((1 + len(texts)) / (1 + frequencies)) / np.log(model.log_base) + 1
+    assert_allclose(model.idf_, idf, rtol=1e-6)
+    assert before <= set(model.vocabulary_)
+    assert set(clone(model).fit(cases.BATCH).vocabulary_) <= set(model.vocabulary_)
+    assert not {"strasse", "😀", "3.14", "喜欢"} & (set(model.vocabulary_) - before)
 
 
 @stored("SkipGram-subclass")

@@ -75,7 +75,8 @@ def test_cased_vectors_lose_no_word_by_default():
     assert_array_equal(
         CentroidDocEmbedder(vectors).fit_transform(texts), np.eye(4)[[0, 1, 1, 2, 3]]
     )
-    assert CentroidDocEmbedder(vectors, lowercase=True).fit(texts).coverage_ == 0.8
+    lowered = CentroidDocEmbedder(vectors, lowercase=True).fit_transform(texts)
+    assert_array_equal(lowered, np.eye(4)[[1, 1, 1, 2, 3]])
 
 
 def test_an_estimator_is_cloned_and_a_frozen_one_is_reused():

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from skemb._native.threads import run_jobs
+from skemb._text.item_ids import printed
 from skemb.exceptions import InputError
 from skemb.vectors._files.binary import binary_rows
 from skemb.vectors._files.native import write_native
@@ -59,7 +60,7 @@ def _encoded(words: Sequence[str], unfit: re.Pattern[str], ending: str, format: 
             f"The {format} format cannot hold the word {word!r}, so nothing was written. Replace "
             "its white space, say by '_', or save in skemb's own format."
         )
-    return [(word + ending).encode() for word in words]
+    return [(word + ending).encode() for word in printed(words)]
 
 
 def _write_rows(
