@@ -18,6 +18,7 @@ from skemb._text.characters import (
 )
 from skemb._text.folding import respelling
 
+_BLOCK = 64
 _MOST_POINTS = 18  # of one replacement, which is that of ﷺ
 
 
@@ -49,45 +50,58 @@ def _respell(
 ) -> np.ndarray:
     """The new code points, or none if nothing changes."""
     points = np.frombuffer(utf32, np.uint32)
-    first = place = _next_place(points, np.int64(1), starts)  # after the byte order mark
-    room = len(points) if first < len(points) else 0
-    while place < len(points):
-        room += _MOST_POINTS
-        place = _next_place(points, place + 1, starts)
-    out = np.empty(room, np.uint32)
-    if not room:
-        return out
-
-    out[0] = points[0]
-    size = position = 1
+    places = _places(points, starts)
+    if len(places) == 1:
+        return np.empty(0, np.uint32)
+    out = np.empty(len(points) + _MOST_POINTS * len(places), np.uint32)
+    size = position = n_done = np.int64(0)
+    stop = 1  # after the byte order mark
     for document, layout in enumerate(layouts):
-        length, size_before = layout & LENGTH_MASK, size
-        is_raw = separator_of(layout) == RAW_TEXT
-        for point in points[position : position + length + 1]:
-            start = np.int64(starts[point])
-            if start and is_raw:
-                while replacements[start]:
-                    out[size] = replacements[start]
-                    size += 1
-                    start += 1
-            else:
-                out[np.uint64(size)] = point
-                size += 1
-        layouts[document] += size - size_before - (length + 1)
-        position += length + 1
-    return out[:size]
+        stop += (layout & LENGTH_MASK) + 1
+        while places[n_done] < stop:
+            place = places[n_done]
+            n_done += 1
+            if separator_of(layout) == RAW_TEXT:
+                start = end = np.int64(starts[points[place]])
+                while replacements[end]:
+                    end += 1
+                size = _copy(points, position, place, out, size)
+                size = _copy(replacements, start, end, out, size)
+                layouts[document] += end - start - 1
+                position = place + 1
+    return out[: _copy(points, position, len(points), out, size)]
 
 
 @inlined
-def _next_place(points: np.ndarray, position: int, starts: np.ndarray) -> int:
-    """Of a point that is replaced. Most texts have none, and four at a time halves the search."""
-    while position + 4 <= len(points):
-        found = 0
-        for i in range(4):
-            found |= starts[points[np.uint64(position + i)]]
-        if found:
-            break
-        position += 4
-    while position < len(points) and not starts[points[position]]:
-        position += 1
-    return position
+def _copy(points: np.ndarray, start: int, stop: int, out: np.ndarray, size: int) -> int:
+    for i in range(np.uint64(stop - start)):
+        out[np.uint64(size) + i] = points[np.uint64(start) + i]
+    return size + stop - start
+
+
+@inlined
+def _places(points: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Of the points that are replaced, and then the end. Most blocks take a few SIMD steps."""
+    places = np.empty(len(points) + 1, np.int64)
+    n_places = 0
+    for first in range(0, len(points), _BLOCK):
+        may_skip = first + _BLOCK <= len(points)
+        if may_skip:
+            for i in range(_BLOCK):
+                may_skip &= is_ordinary(points[np.uint64(first + i)])
+        if not may_skip:
+            # The first point is the byte order mark.
+            for position in range(max(first, 1), min(first + _BLOCK, len(points))):
+                if starts[points[np.uint64(position)]]:
+                    places[n_places] = position
+                    n_places += 1
+    places[n_places] = len(points)
+    return places[: n_places + 1]
+
+
+@inlined
+def is_ordinary(point: int) -> bool:
+    """Latin and Cyrillic letters, dashes and quotes, of which none is replaced."""
+    is_latin = (point < 0xAD) | (point == 0xBB) | ((point >= 0xBF) & (point < 0x13F))
+    is_cyrillic = (point >= 0x400) & (point < 0x530)
+    return is_latin | is_cyrillic | ((point >= 0x2010) & (point < 0x2024))

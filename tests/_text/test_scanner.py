@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from skemb import BM25Ranker, FastTextClassifier, Phrases, SkipGram, TfIdf
 from skemb._text import batches
 from skemb._text.folding import Folding, respelling
+from skemb._text.respelling import is_ordinary
 from skemb._text.unspaced import COUNTS, SEQUENCES, WINDOWS
 from tests._text.tokens import tokenize, tokens_of
 
@@ -177,3 +178,11 @@ def test_the_pieces_of_a_long_document_part_no_token(n_jobs, monkeypatch):
 def test_the_buffers_hold_the_texts_that_grow_most(text):
     once = tokenize([f"| {text * 3} |"], marks_breaks=True)[0]
     assert len(tokenize([text * 3000], marks_breaks=True)[0]) > 500 * (len(once) - 2)
+
+
+def test_a_character_is_respelled_wherever_it_stands_in_a_block():
+    ordinary = [chr(point) for point in range(0x3000) if is_ordinary.py_func(point)]
+    text = " ".join(f"a{c}1" for c in ordinary)
+    assert tokenize([text]) == [plain_tokens(text)]
+    texts = [f"{'a' * size}½" for size in range(1, 200)]
+    assert tokenize(texts) == [[text[:-1], "1⁄2"] for text in texts]
