@@ -192,6 +192,7 @@ def _find_spans(
     forms: np.ndarray,
     enters_cut_words: bool,
 ) -> np.ndarray:
+    """From each part, add parts for as long as their hash is that of a spelling's beginning."""
     all_points = np.frombuffer(utf32, np.uint32)[1:]
     points, kinds, table = borrowed((all_points, kinds, table))
     roles, starts, forms = borrowed((roles, starts, forms))
@@ -202,7 +203,7 @@ def _find_spans(
         stop = position + (layout & LENGTH_MASK)
         while position < stop and separator_of(layout) == RAW_TEXT:
             start = position
-            if start > clue and not have_spaces:  # go on after the last space before the next
+            if start > clue and not have_spaces:  # skip to the last space before the next clue
                 start = clue = _next_clue(points, position, stop, kinds, roles, starts, forms)
                 if clue == stop:
                     break

@@ -7,7 +7,7 @@ from skemb._text.boundaries import LONGEST_KATAKANA_WORD, cut_word_end, letter_e
 from skemb._text.characters import HANGUL, HIRAGANA, KATAKANA
 from skemb._text.writing import Tokens, write_token
 
-# What the tokens are for, which decides whether they may overlap.
+# What the tokens are for, which decides whether they may overlap. Pickles hold these numbers.
 COUNTS = 0  # letters and their pairs, even inside a word that was cut out with spaces
 WINDOWS = 1  # the same, but such a word stands alone
 SEQUENCES = 2  # no pairs, so that each character is in one token

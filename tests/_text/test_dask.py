@@ -112,6 +112,7 @@ def test_killing_a_worker_changes_no_bit(client, monkeypatch):
     def submit_and_kill(function, *arguments):
         n_merges.append(function is rounds._merge)
         if n_merges[-1] and sum(n_merges) == 4:
+            distributed.wait(arguments[1])  # until then, no worker holds it
             holder = next(iter(client.who_has([arguments[1]]).values()))[0]  # of the only model
             os.kill(client.run(os.getpid)[holder], signal.SIGKILL)
         return submit(function, *arguments)

@@ -1,5 +1,6 @@
 """The rankers against bm25s, scikit-learn, sparse_dot_topn and scipy."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -14,6 +15,7 @@ from tests.benchmarks.counts import peer_tfidf
 from tests.benchmarks.harness import THREADS, latency, measure, print_comparison, print_table
 
 K = 10
+PEERS_TOKENS = {"tokenizer": re.compile(r"\w+").findall}
 
 
 def collections(folder):
@@ -26,14 +28,14 @@ def collections(folder):
         yield name, texts, {"short": short, "long": drawn[:300]}
 
 
-def race(title, calls, queries):
-    """Time each search, and check its scores against those of the first."""
-    rows, ours = {}, None
+def race(title, calls, queries, twin):
+    """Time each search. A peer's scores are checked against `twin`, a ranker with its tokens."""
+    rows, expected = {}, twin.search(queries, K).scores
     for name, call in calls.items():
         call(queries[:20])
-        scores, cost = measure(lambda call=call: call(queries), 3 if ours is None else 1)
-        ours = scores if ours is None else ours
-        rows[name] = cost | {"Same scores": f"{np.isclose(scores, ours, atol=1e-4).mean():.1%}"}
+        scores, rows[name] = measure(lambda call=call: call(queries), 3 if name == "skemb" else 1)
+        if name != "skemb":
+            rows[name]["Same scores"] = f"{np.isclose(scores, expected, atol=1e-4).mean():.1%}"
     print_comparison(f"{title}, {len(queries):,} queries", rows)
 
 
@@ -67,7 +69,7 @@ def bm25_on(name, texts, queries):
         f"BM25 indexing, {name}", {"skemb": measure(lambda: ranker.fit(texts), 3)[1], "bm25s": cost}
     )
     calls = {"skemb": lambda batch: ranker.search(batch, K).scores, "bm25s": retrieve}
-    race(f"BM25, {name}", calls, queries)
+    race(f"BM25, {name}", calls, queries, skemb.BM25Ranker(**PEERS_TOKENS).fit(texts))
     rows = {key: latency(lambda call=call: call(queries[:1])) for key, call in calls.items()}
     print_comparison(f"BM25, {name}, one query", rows)
 
@@ -103,8 +105,9 @@ def sparse_cosine_on(name, texts, queries):
         "sparse_dot_topn": top_n,
         "NearestNeighbors": neighbours(vectorizer, matrix),
     }
+    twin = skemb.CosineRanker(skemb.TfIdf(**PEERS_TOKENS)).fit(texts)
     for length, batch in queries.items():
-        race(f"Sparse cosine, {name}, {length}", calls, batch[:1000])
+        race(f"Sparse cosine, {name}, {length}", calls, batch[:1000], twin)
 
 
 def dense_cosine_on(name, texts, queries):
@@ -114,7 +117,7 @@ def dense_cosine_on(name, texts, queries):
         "skemb": lambda batch: ranker.search(batch, K).scores,
         "NearestNeighbors": neighbours(model, model.transform(texts)),
     }
-    race(f"Dense cosine, {name}", calls, queries)
+    race(f"Dense cosine, {name}", calls, queries, ranker)
 
 
 def jaccard(folder):
@@ -146,6 +149,7 @@ def jaccard_on(name, texts, queries):
         f"Jaccard, {name}",
         {"skemb": lambda batch: ranker.search(batch, K).scores, "scipy": blocked},
         queries,
+        skemb.JaccardRanker(**PEERS_TOKENS).fit(texts),
     )
 
 
