@@ -28,7 +28,7 @@ def as_text(word: Any) -> Any:
 
 def as_given(word: str) -> Word:
     """The inverse of `as_text`. An n-gram or a phrase of ids is a string, such as "1 2"."""
-    return int(found[1]) if (found := _ID.fullmatch(word)) else word.replace(MARK, "")
+    return int(found[1]) if (found := _ID.fullmatch(word)) else _ID.sub(r"\1", word)
 
 
 def all_as_given(words: Sequence[str]) -> Sequence[Word]:
@@ -50,4 +50,4 @@ def given_positions(words: Sequence[str]) -> dict[Word, int]:
 def printed(words: Iterable[str]) -> list[str]:
     """For what must be strings, such as the names of columns."""
     words = list(words)
-    return [word.replace(MARK, "") for word in words] if MARK in "".join(words) else words
+    return [_ID.sub(r"\1", word) for word in words] if MARK in "".join(words) else words

@@ -75,7 +75,7 @@ class Passes:
         words, corpus = self.tokenizer.encode_all(X, n_jobs)
         for joiner in self._joiners:
             words, corpus = joiner.join(words, corpus, n_jobs)
-        return token_lists(words, corpus)
+        return token_lists(words, corpus, self.tokenizer)
 
     def state(self) -> State:
         tokenizer = self.tokenizer.state()
@@ -86,9 +86,9 @@ class Passes:
         return cls(Tokenizer(**state["tokenizer"]), state["delimiter"], state["passes"])
 
 
-def token_lists(words: list[str], corpus: Corpus) -> list[list[str]]:
+def token_lists(words: list[str], corpus: Corpus, tokenizer: Tokenizer) -> list[list[str]]:
     """Without the breaks. Spoils `corpus`."""
-    if BREAK in words:
+    if tokenizer.marks_breaks and BREAK in words:
         new_ids = np.arange(len(words), dtype=np.int32)
         new_ids[words.index(BREAK)] = -1
         corpus = corpus.renumber_in_place(new_ids, len(words))

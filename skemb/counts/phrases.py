@@ -141,7 +141,7 @@ class Phrases(TextTransformer[Passes, NoRecord], auto_wrap_output_keys=None):  #
             passes.append((utf8.pack(paired), np.array([score for _, score in scored])))
             words, corpus = Joiner(paired, self.delimiter).join(words, corpus, self.n_jobs)
         fit = Fit(Passes(tokenizer, self.delimiter, passes), NoRecord())
-        return fit, lambda: token_lists(words, corpus)
+        return fit, lambda: token_lists(words, corpus, tokenizer)
 
     def _score_pairs(self, words: list[str], corpus: Corpus) -> dict[tuple[str, str], float]:
         """Those that pass the threshold."""

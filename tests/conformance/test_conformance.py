@@ -5,7 +5,7 @@ import pytest
 from sklearn.base import BaseEstimator
 
 import skemb
-from tests.conformance import checks, state_checks
+from tests.conformance import checks, input_checks, state_checks
 from tests.conformance.estimators import FACTORIES, QUICK
 
 
@@ -77,10 +77,10 @@ class KeepsTheCorpus(skemb.CBOW):
     ("broken", "check"),
     [
         (AlwaysRaises, checks.fit_returns_self_and_keeps_the_parameters),
-        (ReadsTwice, checks.fit_transform_reads_once_and_equals_transform),
+        (ReadsTwice, input_checks.fit_transform_reads_once_and_equals_transform),
         (LearnsFromTheBatch, checks.a_row_does_not_depend_on_its_batch),
         (Truncates, checks.the_tail_of_a_long_document_counts),
-        (Stringifies, checks.missing_documents_are_named),
+        (Stringifies, input_checks.missing_documents_are_named),
         (GivesFloat64, checks.output_is_float32_with_named_columns),
         (LearnsNothing, checks.each_word_alone_tells_its_topic),
         (FollowsItsParameters, state_checks.parameters_take_effect_at_the_next_fit),
