@@ -73,6 +73,12 @@ class Corpus(NamedTuple):
         offsets = self.offsets[documents.start : documents.stop + 1]
         return Corpus(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0], self.n_words)
 
+    def selected(self, is_chosen: np.ndarray) -> "Corpus":
+        """A copy of the documents that a mask chooses."""
+        lengths = self.lengths
+        offsets = np.concatenate([[0], lengths[is_chosen].cumsum()])
+        return Corpus(self.ids[is_chosen.repeat(lengths)], offsets, self.n_words)
+
     def block_slices(self, n_tokens: int = 1 << 17, n_documents: int = 1 << 13) -> list[slice]:
         """Runs of whole documents with about `n_tokens` each, as jobs for threads."""
         return row_blocks(self.offsets, n_tokens, n_documents)

@@ -13,6 +13,7 @@ from skemb._estimator.fit import Fit, State
 from skemb._native.caching import derived
 from skemb._native.jit import read_only
 from skemb._native.padding import padded_copy
+from skemb._native.random import as_chances
 from skemb._native.threads import may_use_threads
 from skemb._parameters import (
     Auto,
@@ -60,8 +61,14 @@ class _Inference:
     norm: str | None
 
     def rows(self, embedded: Embedded, n_jobs: int | None) -> np.ndarray:
-        vectors = infer(self._frozen, embedded.corpus, embedded.matrix.shape[1], n_jobs)
-        return self._finish.apply_in_place(vectors, embedded.corpus.offsets)
+        corpus, width = embedded.corpus, embedded.matrix.shape[1]
+        vectors = infer(self._frozen, corpus, width, n_jobs)
+        # Subsampling can pass over every word of a short document, in every epoch.
+        is_untrained = ~vectors.any(axis=1) & (corpus.lengths > 0)
+        if is_untrained.any():
+            untrained = corpus.selected(is_untrained)
+            vectors[is_untrained] = infer(self._keeping_all, untrained, width, n_jobs)
+        return self._finish.apply_in_place(vectors, corpus.offsets)
 
     @derived
     def _finish(self) -> Finish:
@@ -82,6 +89,11 @@ class _Inference:
             self.learning_rate,
             self.seed,
         )
+
+    @derived
+    def _keeping_all(self) -> FrozenModel:
+        chances = as_chances(np.ones(len(self.context_vectors)))
+        return self._frozen._replace(sampler=self._frozen.sampler._replace(chances=chances))
 
     def state(self) -> State:
         plain = {field.name: getattr(self, field.name) for field in fields(self)}

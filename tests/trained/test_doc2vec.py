@@ -42,3 +42,13 @@ def test_one_word_and_empty_documents(architecture):
     model = Doc2Vec(architecture=architecture, random_state=0).fit(["king", "", "queen"])
     assert model.document_vectors_.any(axis=1).tolist() == [True, False, True]
     assert model.transform(["king", ""]).any(axis=1).tolist() == [True, False]
+
+
+def test_common_words_that_subsampling_passes_over_still_give_a_row(architecture):
+    texts = zipfian(200, 100, 50)
+    model = Doc2Vec(architecture=architecture, subsample=1e-6, epochs=2, random_state=0).fit(texts)
+    common = [*model.word_vectors_.words[:5]]
+    queries = [*common, "zzz", " ".join(common), texts[0]]
+    rows = model.transform(queries)
+    assert rows.any(axis=1).tolist() == [True] * 5 + [False, True, True]
+    assert_array_equal(rows, np.vstack([model.transform([query]) for query in queries]))
