@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Set
-from itertools import chain, filterfalse
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from skemb._parameters import is_integer
+from skemb._text.item_ids import odd_word
 from skemb._text.partitions import Partitions, is_spread
 from skemb.exceptions import InputError
 
@@ -114,8 +114,7 @@ def whole_text(document: Document, row: int) -> str:
 
 
 def bad_token_error(tokens: Iterable[Any], row: int, remedy: str) -> InputError:
-    others = [token for token in tokens if not isinstance(token, str)]
-    token = next(filterfalse(is_integer, others), others[0])
+    token = odd_word(tokens)
     return InputError(
         f"Row {row} holds the token {token!r:.40} of type {type(token).__name__}. {remedy}"
     )

@@ -21,6 +21,12 @@ def are_ids(words: Iterable[Any]) -> bool:
     return all(isinstance(word, str) and _SEVERAL_IDS.fullmatch(word) for word in others)
 
 
+def odd_word(words: Iterable[Any]) -> Any:
+    """The one to blame where they are not all strings: an id only if nothing is worse."""
+    others = [word for word in words if not isinstance(word, str)]
+    return next(filterfalse(is_integer, others), others[0])
+
+
 def as_text(word: Any) -> Any:
     """An id as the string that stands for it. Anything else stays as it is."""
     return f"{MARK}{int(word)}" if is_integer(word) else word
@@ -36,15 +42,14 @@ def all_as_given(words: Sequence[str]) -> Sequence[Word]:
     return [*map(as_given, words)] if MARK in "".join(words) else words
 
 
-def keys_as_given(values: Mapping[str, Value] | None) -> dict[Word, Value] | None:
-    if values is None:
-        return None
+def keys_as_given(values: Mapping[str, Value]) -> dict[Word, Value]:
     return dict(zip(all_as_given([*values]), values.values(), strict=True))
 
 
-def given_positions(words: Sequence[str]) -> dict[Word, int]:
-    """A `vocabulary_`."""
-    return dict(zip(all_as_given(words), range(len(words)), strict=True))
+def keys_as_text(values: Mapping[Any, Value]) -> Mapping[str, Value]:
+    """The inverse of `keys_as_given`."""
+    has_ids = int in set(map(type, values))
+    return {as_text(word): value for word, value in values.items()} if has_ids else values
 
 
 def printed(words: Iterable[str]) -> list[str]:

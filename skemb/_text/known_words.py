@@ -6,7 +6,7 @@ from typing import Any
 
 from skemb._native.caching import derived
 from skemb._text import utf8
-from skemb._text.item_ids import Word, given_positions
+from skemb._text.item_ids import Word, all_as_given
 from skemb._text.lexicon import Lexicon
 from skemb._text.tokenizer import Tokenizer
 from skemb._text.vocabulary import positions
@@ -28,7 +28,7 @@ class KnownWords:
     @derived
     def vocabulary(self) -> dict[Word, int]:
         """The user's own copy of `ids`."""
-        return given_positions(self.words)
+        return positions(all_as_given(self.words))
 
     def state(self) -> dict[str, Any]:
         return {"tokenizer": self.tokenizer.state(), "words": utf8.pack(self.words)}

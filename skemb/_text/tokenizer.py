@@ -95,7 +95,7 @@ class Tokenizer:
             split,
             separator=WHITESPACE if self.keep_punctuation else SURE_SEPARATOR,
             respells=finds_words,
-            compounds=self._compounds() if finds_words else None,
+            compounds=self._compounds() if finds_words and split is None else None,
             kinds=white_space_kinds() if self.keep_punctuation else kinds(),
             encodings=encodings(folding.lowercase and not folding.is_turkish),
             purpose=self.purpose,
@@ -143,9 +143,7 @@ class Tokenizer:
             word for word in compounds_among(normalizer.stop_words, folding) if len(word) > 1
         ]
         spellings += utf8.unpack(self.compounds) if self.compounds else []
-        if not spellings or self.split is not None:
-            return None
-        return Compounds.of(spellings, folding)
+        return Compounds.of(spellings, folding) if spellings else None
 
     def _sketch(self, numbered: Numbered) -> CountSketch:
         sketch = CountSketch(numbered.corpus.n_words)

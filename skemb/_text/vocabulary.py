@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import repeat
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,6 +13,8 @@ from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
 from skemb._text.tokenizer import RARE, Tokenizer
 from skemb.exceptions import InputError
+
+Key = TypeVar("Key")
 
 _FEW_WORDS = 1000
 
@@ -73,7 +75,7 @@ def resolve_min_count(min_count: int | str, vocabulary: Vocabulary) -> int:
     return 1 if counts.all() else 2  # among millions of words, those seen once are gone already
 
 
-def positions(words: Sequence[str]) -> dict[str, int]:
+def positions(words: Sequence[Key]) -> dict[Key, int]:
     """Where each of some distinct words stands."""
     return dict(zip(words, range(len(words)), strict=True))
 

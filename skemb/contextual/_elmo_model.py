@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from skemb._estimator.fit import State
+from skemb._native.caching import derived
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
 from skemb._text.item_ids import Word, all_as_given, keys_as_given
@@ -43,9 +44,9 @@ class ElmoModel:
     def n_dimensions(self) -> int:
         return 2 * self.options["lstm"]["projection_dim"]
 
-    @property
+    @derived
     def given_vocabulary(self) -> dict[Word, int] | None:
-        return keys_as_given(self.vocabulary)
+        return None if self.vocabulary is None else keys_as_given(self.vocabulary)
 
     def network(self, device: str) -> Any:
         if device not in self._networks:

@@ -125,7 +125,9 @@ class ELMo(TextTransformer[ElmoModel, _Record]):
     weights_ = FittedAttribute[Weights]("model.weights")
     options_ = FittedAttribute[Options]("model.options")
     n_dimensions_ = FittedAttribute[int]("model.n_dimensions")
-    vocabulary_ = FittedAttribute[dict[str, int]]("model.given_vocabulary", is_optional=True)
+    vocabulary_ = FittedAttribute[dict[str, int]](
+        "model.given_vocabulary", is_optional=True, is_costly=True
+    )
     loss_curve_ = FittedAttribute[list[float]]("record.loss_curve", is_optional=True)
     n_epochs_ = FittedAttribute[int]("record.n_epochs", is_optional=True)
 

@@ -44,8 +44,8 @@ class TermCounter(NamedTuple):
 
     @classmethod
     def of(cls, parameters: TermParameters) -> "TermCounter":
-        for name in ("stop_words", "stemmer") if parameters.analyzer == "char" else ():
-            if getattr(parameters, name) is not None:
+        for name in ("stop_words", "stemmer"):
+            if parameters.analyzer == "char" and getattr(parameters, name) is not None:
                 raise InputError(f"analyzer='char' sees no words. Use 'char_wb', or {name}=None.")
         tokenizer = Tokenizer.of(parameters, COUNTS)
         if parameters.analyzer != "word":

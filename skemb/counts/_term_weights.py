@@ -13,9 +13,10 @@ from skemb._native.row_writer import RowWriter
 from skemb._native.rows import Rows, row_blocks
 from skemb._native.threads import run_jobs
 from skemb._text.documents import Documents
-from skemb._text.item_ids import Word, all_as_given, given_positions
+from skemb._text.item_ids import Word, all_as_given
 from skemb._text.lexicon import Lexicon
 from skemb._text.term_weights import inverse_document_frequencies, weigh_in_place
+from skemb._text.vocabulary import positions
 from skemb.counts._tally import Tally, kept_columns
 from skemb.counts._term_counter import TermCounter, TermParameters
 from skemb.counts._terms import Terms
@@ -49,7 +50,7 @@ class TermWeights:
 
     @derived
     def vocabulary(self) -> dict[Word, int]:
-        return given_positions(self.names().tolist())
+        return positions(self.given_names().tolist())
 
     @derived
     def _lexicon(self) -> Lexicon | None:

@@ -9,7 +9,7 @@ from skemb._estimator.fit import Fit
 from skemb._parameters import generator
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
-from skemb._text.item_ids import Word, keys_as_given
+from skemb._text.item_ids import Word, keys_as_given, keys_as_text
 from skemb._text.spread_corpus import AnyCorpus
 from skemb._text.tokenizer import Tokenizer
 from skemb._text.training_text import TrainingText, choose_words, require_contexts
@@ -34,15 +34,11 @@ class Word2VecRecord(NamedTuple):
     context_vectors: np.ndarray
     loss_curve: list[float]
     word_totals: np.ndarray  # each word's weight in all the documents so far, for their mean
-    pending_counts: dict[str, int] | None = None  # of the words that `partial_fit` has left out
+    pending_counts: dict[Word, int] | None = None  # of the words that `partial_fit` has left out
 
     @property
     def n_epochs(self) -> int:
         return len(self.loss_curve)
-
-    @property
-    def given_pending_counts(self) -> dict[Word, int] | None:
-        return keys_as_given(self.pending_counts)
 
 
 Word2VecFit = Fit[Pooler, Word2VecRecord]
@@ -66,7 +62,7 @@ class Batch(NamedTuple):
     """The documents of one `partial_fit`, in the vocabulary of all the batches so far."""
 
     text: TrainingText[Corpus]
-    pending_counts: dict[str, int]
+    pending_counts: dict[Word, int]
     earlier: Word2VecFit | None
 
 
@@ -88,7 +84,7 @@ def read_batch(
         vectors = earlier.model.lookup.table
         known = dict(zip(vectors.words, np.asarray(vectors.counts).tolist(), strict=True))
         totals.update(known)
-        totals.update(earlier.record.pending_counts)
+        totals.update(keys_as_text(earlier.record.pending_counts or {}))
     is_known = np.fromiter(map(known.__contains__, totals), bool)
     text = choose_words(
         tokenizer,
@@ -102,7 +98,7 @@ def read_batch(
         require_contexts(text, parameters)
     for word in text.vocabulary.words:
         totals.pop(word)
-    return Batch(text, dict(totals), earlier)
+    return Batch(text, keys_as_given(totals), earlier)
 
 
 def train_on_batch(

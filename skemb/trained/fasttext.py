@@ -95,9 +95,7 @@ class FastTextEmbedder(WordModel[Pooler, Word2VecRecord]):
     loss_curve_ = FittedAttribute[list[float]]("record.loss_curve")
     n_epochs_ = FittedAttribute[int]("record.n_epochs")
     subsample_ = FittedAttribute[float | None]("record.subsample")
-    pending_counts_ = FittedAttribute[dict[str, int]](
-        "record.given_pending_counts", is_optional=True
-    )
+    pending_counts_ = FittedAttribute[dict[str, int]]("record.pending_counts", is_optional=True)
 
     def __init__(
         self,
@@ -157,9 +155,8 @@ class FastTextEmbedder(WordModel[Pooler, Word2VecRecord]):
         return self
 
     def _fit_words(self, X: Documents) -> tuple[Word2VecFit, EmbeddedText]:
-        text = read_text(
-            X, starting_tokenizer(self), self, keep_rare=True
-        )  # which are pooled from their n-grams
+        # The rare words are pooled from their n-grams.
+        text = read_text(X, starting_tokenizer(self), self, keep_rare=True)
         require_contexts(text, self)
         plan = Plan.of(self, text, usual_subsample=_USUAL_SUBSAMPLE)
         trained = train(text.corpus, self._steps(text.vocabulary.words, earlier=None), plan)

@@ -84,9 +84,7 @@ class SkipGram(WordModel[Pooler, Word2VecRecord]):
     loss_curve_ = FittedAttribute[list[float]]("record.loss_curve")
     n_epochs_ = FittedAttribute[int]("record.n_epochs")
     subsample_ = FittedAttribute[float | None]("record.subsample")
-    pending_counts_ = FittedAttribute[dict[str, int]](
-        "record.given_pending_counts", is_optional=True
-    )
+    pending_counts_ = FittedAttribute[dict[str, int]]("record.pending_counts", is_optional=True)
 
     def __init__(
         self,
@@ -195,9 +193,7 @@ class CBOW(WordModel[Pooler, Word2VecRecord]):
     loss_curve_ = FittedAttribute[list[float]]("record.loss_curve")
     n_epochs_ = FittedAttribute[int]("record.n_epochs")
     subsample_ = FittedAttribute[float | None]("record.subsample")
-    pending_counts_ = FittedAttribute[dict[str, int]](
-        "record.given_pending_counts", is_optional=True
-    )
+    pending_counts_ = FittedAttribute[dict[str, int]]("record.pending_counts", is_optional=True)
 
     def __init__(
         self,

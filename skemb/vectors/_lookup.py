@@ -10,11 +10,11 @@ from skemb._native.caching import derived
 from skemb._native.jit import read_only
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
-from skemb._text.item_ids import Word, given_positions
+from skemb._text.item_ids import Word
 from skemb._text.spread_corpus import AnyCorpus
 from skemb._text.tokenizer import Tokenizer
 from skemb._text.training_text import TrainingText
-from skemb._text.vocabulary import alphabetized
+from skemb._text.vocabulary import alphabetized, positions
 from skemb.vectors._spellings import Reader
 from skemb.vectors._table import WordTable
 from skemb.vectors.word_vectors import WordVectors, table_of
@@ -54,13 +54,11 @@ class WordLookup:
     @derived
     def vocabulary(self) -> dict[Word, int]:
         """The user's own copy of the table's rows."""
-        return given_positions(self.table.words)
+        return positions(self.table.given_words)
 
     @derived
     def reader(self) -> Reader:
-        if self.is_pretrained:
-            return self.table.pretrained_reader(self.tokenizer)
-        return Reader(self.tokenizer, self.table.words, {})
+        return self.table.reader(self.tokenizer, self.is_pretrained)
 
     def encode(self, X: Documents, n_jobs: int | None) -> Embedded:
         if self.table.subwords is not None:

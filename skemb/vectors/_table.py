@@ -26,7 +26,7 @@ class WordTable:
     matrix: Any  # float32 and read-only: an array or a CSR matrix, with a row for each word
     counts: np.ndarray | None
     subwords: Subwords | None
-    _last_reader: list[tuple[Tokenizer, Reader]] = field(default_factory=list)
+    _last_reader: list[tuple[tuple[Tokenizer, bool], Reader]] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -70,14 +70,18 @@ class WordTable:
         row = self.rows.get(word)
         return self._other_spellings.row_of(word) if row is None else row
 
-    def pretrained_reader(self, tokenizer: Tokenizer) -> Reader:
-        """The last one is kept, since a grid search shares pretrained vectors among its clones."""
-        for last_tokenizer, reader in self._last_reader[:1]:
-            if last_tokenizer == tokenizer:
+    def reader(self, tokenizer: Tokenizer, is_pretrained: bool) -> Reader:
+        """The last one is kept, since a grid search shares fixed vectors among its clones."""
+        key = tokenizer, is_pretrained
+        for last_key, reader in self._last_reader[:1]:
+            if last_key == key:
                 return reader
-        # An unknown word that was cut out with spaces is best built from its subwords.
-        purpose = KNOWN_WORDS if self.subwords is None else SEQUENCES
-        aliases = tokenizer.normalizer.aliases(self.words)
-        reader = Reader(keeping_words(tokenizer, self.words, purpose), self.words, aliases)
-        self._last_reader[:] = [(tokenizer, reader)]
+        aliases = {}
+        if is_pretrained:
+            aliases = tokenizer.normalizer.aliases(self.words)
+            # An unknown word that was cut out with spaces is best built from its subwords.
+            purpose = KNOWN_WORDS if self.subwords is None else SEQUENCES
+            tokenizer = keeping_words(tokenizer, self.words, purpose)
+        reader = Reader(tokenizer, self.words, aliases)
+        self._last_reader[:] = [(key, reader)]
         return reader

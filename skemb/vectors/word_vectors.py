@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import filterfalse
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -13,7 +12,7 @@ from skemb._native.norms import unit_rows
 from skemb._native.rows import check_indices, csr_type
 from skemb._parameters import NONE, RULES, integer, is_integer, is_word, one_of
 from skemb._text import utf8
-from skemb._text.item_ids import Word, are_ids, as_text
+from skemb._text.item_ids import Word, are_ids, as_text, odd_word
 from skemb._text.vocabulary import ids_of
 from skemb.exceptions import InputError, UnknownWordError
 from skemb.results import SearchResult
@@ -69,8 +68,7 @@ class WordVectors:
         texts: Sequence[Any] = words
         if not all(issubclass(kind, str) for kind in set(map(type, words))):
             if not are_ids(words):
-                others = [word for word in words if not isinstance(word, str)]
-                odd = next(filterfalse(is_integer, others), others[0])
+                odd = odd_word(words)
                 raise InputError(
                     f"The word {odd!r} is of type {type(odd).__name__}, not a string. Words are "
                     "all strings or all integers."

@@ -71,6 +71,7 @@ def test_options_take_ids():
     model = skemb.SkipGram(n_components=2, init=vectors, learning_rate=1e-9, min_count=5)
     assert model.partial_fit(SESSIONS).word_vectors_[2].round(3).tolist() == [0, 1]
     assert model.pending_counts_ == {-1: 4, 2**70: 4, 0: 4}
+    assert model.partial_fit([[0, 7]]).pending_counts_ == {-1: 4, 2**70: 4}
     pairs = [(7, 7, 3), (7, 2, 1), (2, 2, 3)]
     assert evaluation.word_similarity(vectors, pairs).spearman == pytest.approx(1)
 
