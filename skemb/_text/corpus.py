@@ -47,6 +47,11 @@ class Corpus(NamedTuple):
     def word_counts(self) -> np.ndarray:
         return count_ids(self.ids, self.n_words)
 
+    def best_pair(self, levels: np.ndarray) -> int:
+        """The highest level that two tokens of one document reach, given each word's, or else 0."""
+        require_size("the words' levels", len(levels), self.n_words)
+        return _best_pair(self.ids, self.offsets, levels)
+
     def renumber_in_place(
         self, new_ids: np.ndarray, n_words: int, further: np.ndarray = NO_COLUMNS
     ) -> "Corpus":
@@ -129,6 +134,18 @@ class CorpusWriter:
         if self._arrays is not None:
             return Corpus(self._arrays[0].view(), self._arrays[1].view(), self._n_words)
         return self._only or Corpus(NO_COLUMNS, np.zeros(1, np.int64), self._n_words)
+
+
+@kernel
+def _best_pair(ids: np.ndarray, offsets: np.ndarray, levels: np.ndarray) -> int:
+    best = 0
+    for document in range(len(offsets) - 1):
+        highest = 0
+        for position in range(offsets[document], offsets[document + 1]):
+            level = int(levels[ids[position]])
+            best = max(best, min(highest, level))
+            highest = max(highest, level)
+    return best
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +56,13 @@ class Numbered(NamedTuple):
             numbers = self.corpus.ids[start : min(start + _COUNTED_AT_ONCE, after.n_tokens)]
             counts += count_ids(numbers - before.n_spellings, len(counts))
         return counts
+
+    def word_counts(self, word_ids: np.ndarray, n_words: int) -> np.ndarray:
+        """How often each word occurs, given the word of each spelling, or -1 if it has none."""
+        counts = np.zeros(n_words + 1, np.int64)
+        for table, (before, after) in enumerate(pairwise(self.bounds)):
+            np.add.at(counts, word_ids[before.n_spellings : after.n_spellings], self.counts(table))
+        return counts[:-1]
 
 
 def number_spellings(X: Documents, splitting: Splitting, n_jobs: int | None) -> Numbered:

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from skemb._text.corpus import Corpus
 from skemb._text.partitions import Partitions, Result
 from skemb._text.tokenizer import Tokenizer
@@ -44,6 +46,17 @@ class SpreadWords(NamedTuple):
         totals, n_documents = encoded.map(_count).reduce(_add)
         require_tokens(n_documents, totals.total())
         return cls(encoded, Vocabulary.of(totals), n_documents)
+
+    def best_pair(self, levels: np.ndarray) -> int:
+        """As for a `Corpus`, with levels of 1 or more for the counted words."""
+        pairs = zip(self.counted.words, levels.tolist(), strict=True)
+        higher = {word: level for word, level in pairs if level > 1}
+
+        def best_of(encoded: Encoded) -> int:
+            own_words, corpus = encoded
+            return corpus.best_pair(ids_of(own_words, higher, unknown=1).astype(levels.dtype))
+
+        return self.partitions.map(best_of).reduce(max)
 
     def keeping(self, words: list[str]) -> SpreadCorpus:
         """The corpus in these words."""

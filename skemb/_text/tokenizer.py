@@ -6,7 +6,7 @@ once, which is far less work than normalising every document.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -43,6 +43,19 @@ class TextParameters(Protocol):
     stop_words: StopWords
     stemmer: str | None
     n_jobs: int | None
+
+
+class Naming(NamedTuple):
+    """The word that each numbered spelling stands for."""
+
+    words: list[str]
+    word_ids: np.ndarray | None  # -1 drops a spelling; None if each spelling is its own word
+
+    def encode_in_place(self, numbered: Numbered) -> Corpus:
+        """The corpus in the words. Spoils `numbered`."""
+        if self.word_ids is None:
+            return numbered.corpus
+        return numbered.corpus.renumber_in_place(self.word_ids, len(self.words))
 
 
 @dataclass(frozen=True)
@@ -111,6 +124,11 @@ class Tokenizer:
         that memory does not follow their number.
         """
         numbered = number_spellings(X, self.splitting, n_jobs)
+        naming = self.name(numbered, min_count)
+        return naming.words, naming.encode_in_place(numbered)
+
+    def name(self, numbered: Numbered, min_count: int) -> Naming:
+        """The middle step of `encode_all`, which can be taken again with another `min_count`."""
         sketch = self._sketch(numbered) if numbered.n_tables > 1 and min_count > 1 else None
         distinct = SpellingTable()
         new_ids = GrowingArray(np.int32)
@@ -118,7 +136,7 @@ class Tokenizer:
             spellings = numbered.spellings(table)
             packed = self.normalizer.words(spellings)
             if numbered.n_tables == 1 and packed is spellings:  # and so they are still distinct
-                return utf8.unpack(packed)[:-1], numbered.corpus
+                return Naming(utf8.unpack(packed)[:-1], None)
             if sketch is not None:
                 packed = _with_rare_merged(packed, sketch, min_count)
             # The empty word comes first and gets the id -1, which drops it.
@@ -126,7 +144,7 @@ class Tokenizer:
         words = utf8.unpack(distinct.text.tobytes())[1:-1]
         if sketch is not None and _GIVEN_UP in words:
             words[words.index(_GIVEN_UP)] = RARE
-        return words, numbered.corpus.renumber_in_place(new_ids.view(), len(words))
+        return Naming(words, new_ids.view())
 
     def state(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _FIELDS}

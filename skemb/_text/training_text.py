@@ -15,6 +15,7 @@ from skemb._text.vocabulary import (
     count_words,
     keep_words,
     resolve_min_count,
+    settle_min_count,
 )
 from skemb.exceptions import InputError
 
@@ -62,7 +63,9 @@ def read_text_on_workers(
     if not is_spread(X):
         return read_text(X, tokenizer, parameters, alphabetical=alphabetical)
     spread = SpreadWords.read(X, tokenizer, parameters.n_jobs)
-    min_count = resolve_min_count(parameters.min_count, spread.counted)
+    min_count = settle_min_count(
+        parameters.min_count, spread.counted, spread.n_documents, spread.best_pair
+    )
     kept = commonest_words(spread.counted, min_count, parameters.max_features, alphabetical)
     vocabulary = spread.counted.subset(kept)
     corpus = spread.keeping(vocabulary.words)
@@ -80,7 +83,12 @@ def choose_words(
     is_required: np.ndarray | None = None,
 ) -> TrainingText[Corpus]:
     """The second half of `read_text`. Spoils `corpus`."""
-    min_count = resolve_min_count(parameters.min_count, counted)
+    if is_required is not None and is_required.any():  # a later batch, which needs no contexts
+        min_count = resolve_min_count(parameters.min_count, counted)
+    else:
+        min_count = settle_min_count(
+            parameters.min_count, counted, corpus.n_documents, corpus.best_pair
+        )
     chosen = commonest_words(counted, min_count, parameters.max_features, alphabetical, is_required)
     kept = chosen
     if keep_rare:
@@ -94,18 +102,31 @@ def choose_words(
 def require_contexts(text: TrainingText[AnyCorpus], parameters: VocabularyParameters) -> None:
     """For the models that learn from windows."""
     vocabulary = text.vocabulary
-    for block in text.corpus.blocks():  # the first nearly always settles it
-        n_known = np.concatenate([[0], np.cumsum(block.ids < len(vocabulary.words))])
-        if np.diff(n_known[block.offsets]).max() > 1:
-            return
-    if vocabulary.n_tokens > text.corpus.n_documents:
+    is_known = (np.arange(text.corpus.n_words) < len(vocabulary.words)).astype(np.uint8)
+    # The first block nearly always settles it.
+    if any(block.best_pair(is_known) for block in text.corpus.blocks()):
+        return
+    limits = _binding_limits(text, parameters)
+    if limits and vocabulary.n_tokens > text.corpus.n_documents:
         raise InputError(
-            f"min_count={text.min_count} and max_features={parameters.max_features} leave "
-            f"{vocabulary.counts.sum():,} of the {vocabulary.n_tokens:,} tokens, and no two in "
-            "one document, so no word has a context. Lower min_count or raise max_features."
+            f"With {' and '.join(limits)}, {vocabulary.counts.sum():,} of the "
+            f"{vocabulary.n_tokens:,} tokens are left, and no two in one document, so no word has "
+            f"a context. {' or '.join(limits.values()).capitalize()}."
         )
     raise InputError(
         f"{type(parameters).__name__} learns from the words around a word, and one-word documents "
         'have no contexts. Pass whole texts, or lists of tokens: [["king", "queen"]], not '
         '["king", "queen"].'
     )
+
+
+def _binding_limits(
+    text: TrainingText[AnyCorpus], parameters: VocabularyParameters
+) -> dict[str, str]:
+    """The user's settings that may have dropped words, each with its remedy."""
+    limits = {}
+    if parameters.min_count not in ("auto", 1):
+        limits[f"min_count={text.min_count}"] = "lower min_count"
+    if parameters.max_features == len(text.vocabulary.words):
+        limits[f"max_features={parameters.max_features}"] = "raise max_features"
+    return limits

@@ -1,7 +1,7 @@
 """Choose the words that a model keeps, and put them in a reproducible order."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import repeat
 from typing import NamedTuple, TypeVar
 
@@ -11,12 +11,17 @@ from numpy.lib.stride_tricks import sliding_window_view
 from skemb._text import utf8
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
-from skemb._text.tokenizer import RARE, Tokenizer
+from skemb._text.numbering import Numbered, number_spellings
+from skemb._text.tokenizer import RARE, Naming, Tokenizer
 from skemb.exceptions import InputError
 
 Key = TypeVar("Key")
 
 _FEW_WORDS = 1000
+_AFFORDABLE_LOSSES = {5: 0.025, 3: 0.1, 2: 0.1}  # the share of the tokens, for each min_count
+# Prose has so many words that occur once only when they are a small share of it. Others are ids.
+_MOST_SINGLE_WORDS = 50_000
+_LEAST_REPEATED_SHARE = 0.1  # of the tokens; below it, the single words are what the text is about
 
 
 class Vocabulary(NamedTuple):
@@ -37,14 +42,38 @@ def count_words(
 ) -> tuple[Vocabulary, Corpus]:
     """The words of the training documents, in no fixed order.
 
-    Words below `min_count` may be merged into one, whose count is given as 0.
+    Words below `min_count` may be merged into one, whose count is given as 0. For "auto", that is
+    below the value that `settle_min_count` will choose.
     """
-    words, corpus = tokenizer.encode_all(X, n_jobs, 2 if min_count == "auto" else int(min_count))
+    numbered = number_spellings(X, tokenizer.splitting, n_jobs)
+    naming = tokenizer.name(numbered, 2 if min_count == "auto" else int(min_count))
+    if min_count == "auto" and _lacks_needed_words(naming, numbered):
+        naming = tokenizer.name(numbered, 1)
+    corpus = naming.encode_in_place(numbered)
     require_tokens(corpus.n_documents, len(corpus.ids))
-    counts = corpus.word_counts()
-    if min_count != 1 and RARE in words:
+    return _without_merged(naming.words, corpus.word_counts()), corpus
+
+
+def _without_merged(words: list[str], counts: np.ndarray) -> Vocabulary:
+    """The tokens of the merged words count towards the total alone."""
+    n_tokens = int(counts.sum())
+    if RARE in words:
         counts[words.index(RARE)] = 0
-    return Vocabulary(words, counts, len(corpus.ids)), corpus
+    return Vocabulary(words, counts, n_tokens)
+
+
+def _lacks_needed_words(naming: Naming, numbered: Numbered) -> bool:
+    """Whether words that occur once have been merged, although "auto" keeps them."""
+    words, word_ids = naming
+    if word_ids is None or RARE not in words:
+        return False
+    counted = _without_merged(words, numbered.word_counts(word_ids, len(words)))
+
+    def best_pair(levels: np.ndarray) -> int:
+        with_dropped = np.pad(levels, (0, 1))  # the id -1 takes the last
+        return numbered.corpus.best_pair(with_dropped[word_ids])
+
+    return settle_min_count("auto", counted, numbered.corpus.n_documents, best_pair) == 1
 
 
 def require_documents(n_documents: int) -> None:
@@ -65,14 +94,38 @@ def require_tokens(n_documents: int, n_tokens: int) -> None:
 
 
 def resolve_min_count(min_count: int | str, vocabulary: Vocabulary) -> int:
-    """For "auto", the highest usual threshold that the corpus can afford, by the tokens lost."""
+    """For "auto", the highest usual threshold that the corpus can afford, by the tokens lost.
+
+    It reads only the counts above 1, so it is the same whether the other words were merged or not.
+    """
     if min_count != "auto":
         return int(min_count)
     _, counts, n_tokens = vocabulary
-    for threshold, affordable in ((5, 0.025), (3, 0.1), (2, 0.1)):
+    for threshold, affordable in _AFFORDABLE_LOSSES.items():
         if counts[counts >= threshold].sum() >= (1 - affordable) * n_tokens:
             return threshold
-    return 1 if counts.all() else 2  # among millions of words, those seen once are gone already
+    n_repeated = counts[counts > 1].sum()
+    has_many_single_words = n_tokens - n_repeated > _MOST_SINGLE_WORDS
+    return 2 if has_many_single_words and n_repeated >= _LEAST_REPEATED_SHARE * n_tokens else 1
+
+
+def settle_min_count(
+    min_count: int | str,
+    vocabulary: Vocabulary,
+    n_documents: int,
+    best_pair: Callable[[np.ndarray], int],
+) -> int:
+    """Like `resolve_min_count`, but "auto" goes as low as it must to leave some word a context.
+
+    `best_pair` is `Corpus.best_pair` of the documents, for levels in the order of the vocabulary.
+    """
+    threshold = resolve_min_count(min_count, vocabulary)
+    counts = vocabulary.counts
+    if min_count != "auto" or threshold == 1:
+        return threshold
+    if counts[counts >= threshold].sum() > n_documents:  # then some document holds two
+        return threshold
+    return best_pair(counts.clip(1, threshold).astype(np.uint8)) or threshold
 
 
 def positions(words: Sequence[Key]) -> dict[Key, int]:
@@ -123,10 +176,10 @@ def commonest_words(
         is_required = np.zeros(len(words), bool)
     frequent = np.flatnonzero(is_required | (counts >= min_count))
     if not len(frequent):
-        raise InputError(
-            f"min_count={min_count} leaves no word: the commonest of the {len(words):,} words "
-            f"occurs {counts.max():,} times. Lower min_count, or leave it at its default."
-        )
+        reason = f"the commonest of the {len(words):,} words occurs {counts.max():,} times"
+        if not counts.all():  # the commonest may be among the merged words
+            reason = "none occurs that often"
+        raise InputError(f"min_count={min_count} leaves no word: {reason}. Lower min_count.")
     kept = frequent[alphabetical_order([words[i] for i in frequent.tolist()])]
     commonest = np.argsort(-counts[kept], kind="stable")
     if max_features is not None:
