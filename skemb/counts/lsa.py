@@ -12,8 +12,9 @@ from skemb._estimator.base import FittedAttribute
 from skemb._estimator.fit import Fit, State
 from skemb._estimator.transformer import TextTransformer, TrainingRows, numbered_names
 from skemb._native.caching import derived
+from skemb._native.columns import add_column_sums
 from skemb._native.jit import read_only
-from skemb._native.rows import Rows
+from skemb._native.rows import Rows, row_blocks
 from skemb._parameters import (
     AUTO,
     RULES,
@@ -29,7 +30,7 @@ from skemb._parameters import (
 )
 from skemb._text.documents import Documents
 from skemb._text.unspaced import KNOWN_WORDS
-from skemb.counts._svd import truncated_svd
+from skemb.counts._svd import slab_slices, truncated_svd
 from skemb.counts._term_counter import TermCounter
 from skemb.counts._term_weights import Choice, TermWeights
 from skemb.vectors._dense_rows import NO_VECTOR, Finish, multiply_all
@@ -208,13 +209,12 @@ class LSA(TextTransformer[_Projection, _Record]):
         values, loadings = truncated_svd(
             documents, n_components, ("documents", "terms"), random, self.n_jobs
         )
-        projected = multiply_all(documents, loadings, self.n_jobs)
-        sums = projected.sum(axis=0, dtype=float)
-        mean = _mean(projected[documents.lengths > 0], sums) if self.center else NO_VECTOR
+        projected = _Projected(documents, loadings, self.n_jobs)
+        mean = projected.mean() if self.center else NO_VECTOR
 
         model = _Projection(weights, read_only(loadings), read_only(values), mean, self.norm)
-        record = _Record(_explained_variance_ratio(documents, projected, sums))
-        return Fit(model, record), lambda: model.finish.apply_in_place(projected, documents.offsets)
+        fit = Fit(model, _Record(projected.explained_variance_ratio()))
+        return fit, lambda: model.finish.apply_in_place(projected.rows(), documents.offsets)
 
     def _transform(self, X: Documents) -> np.ndarray:
         model = self._current_fit.model
@@ -226,20 +226,41 @@ class LSA(TextTransformer[_Projection, _Record]):
         return numbered_names(self, self.n_components_)
 
 
-def _mean(known: np.ndarray, sums: np.ndarray) -> np.ndarray:
-    """Of the documents that hold a term. Centring identical ones would leave only zeros."""
-    if not len(known) or are_alike(known, sums / len(known)):
-        return NO_VECTOR
-    return read_only((sums / len(known)).astype(np.float32))
+class _Projected:
+    """The training documents times the loadings. `fit` alone never holds more than a slab."""
 
+    def __init__(self, documents: Rows, loadings: np.ndarray, n_jobs: int | None) -> None:
+        self._documents, self._loadings, self._n_jobs = documents, loadings, n_jobs
+        self._sums, self._squares = np.zeros((2, loadings.shape[1]))
+        slabs = slab_slices(documents)
+        for slab in slabs:
+            rows = multiply_all(documents.block(slab), loadings, n_jobs)
+            self._sums += rows.sum(axis=0, dtype=float)
+            self._squares += np.einsum("ij,ij->j", rows, rows, dtype=float)
+        self._rows = rows if len(slabs) == 1 else None
 
-def _explained_variance_ratio(
-    documents: Rows, projected: np.ndarray, sums: np.ndarray
-) -> np.ndarray:
-    """Each variance is a mean square less a squared mean. `sums` are those of `projected`."""
-    n = documents.n_rows
-    term_means = documents.to_csr().T @ np.full(n, 1 / n)
-    squares = np.einsum("i,i", documents.values, documents.values, dtype=float)
-    total = squares / n - term_means @ term_means
-    explained = np.einsum("ij,ij->j", projected, projected, dtype=float) / n - (sums / n) ** 2
-    return explained / total if total > 1e-6 else np.zeros_like(explained)
+    def rows(self) -> np.ndarray:
+        if self._rows is None:
+            return multiply_all(self._documents, self._loadings, self._n_jobs)
+        return self._rows
+
+    def mean(self) -> np.ndarray:
+        """Of the documents that hold a term. Centring identical ones would leave only zeros."""
+        documents = self._documents
+        mean = self._sums / max(1, int(np.count_nonzero(documents.lengths)))
+        # The first small block nearly always settles it.
+        blocks = map(documents.block, row_blocks(documents.offsets, 1 << 12, 1 << 12))
+        known = (multiply_all(own, self._loadings, n_jobs=1)[own.lengths > 0] for own in blocks)
+        if all(are_alike(rows, mean) for rows in known):
+            return NO_VECTOR
+        return read_only(mean.astype(np.float32))
+
+    def explained_variance_ratio(self) -> np.ndarray:
+        """Each variance is a mean square less a squared mean."""
+        documents, n = self._documents, self._documents.n_rows
+        term_sums = np.zeros(documents.n_columns)
+        add_column_sums(documents, term_sums)
+        squares = np.einsum("i,i", documents.values, documents.values, dtype=float)
+        total = squares / n - term_sums @ term_sums / n**2
+        explained = self._squares / n - (self._sums / n) ** 2
+        return explained / total if total > 1e-6 else np.zeros_like(explained)

@@ -45,12 +45,31 @@ class Finish(NamedTuple):
         return rows
 
 
-def multiply_all(weights: Rows, matrix: np.ndarray, n_jobs: int | None) -> np.ndarray:
-    out = np.empty((len(weights.offsets) - 1, matrix.shape[1]), np.float32)
-    blocks = row_blocks(weights.offsets, 1 << 17, 1 << 13)
+def multiply_all(
+    weights: Rows, matrix: np.ndarray, n_jobs: int | None, out: np.ndarray | None = None
+) -> np.ndarray:
+    shape = len(weights.offsets) - 1, matrix.shape[1]
+    product = np.empty(shape, np.float32) if out is None else out
     matrix, finish = read_only(matrix), Finish(matrix.shape[1], NO_VECTOR, NO_VECTOR, 0)
-    run_jobs(lambda rows: multiply(weights.block(rows), matrix, out[rows], finish), blocks, n_jobs)
-    return out
+
+    def fill(rows: slice) -> None:
+        multiply(weights.block(rows), matrix, product[rows], finish)
+
+    run_jobs(fill, _jobs(weights), n_jobs)
+    return product
+
+
+def add_product(weights: Rows, matrix: np.ndarray, out: np.ndarray, n_jobs: int | None) -> None:
+    """out += weights @ matrix, without a second array of that size."""
+
+    def add(rows: slice) -> None:
+        out[rows] += multiply_all(weights.block(rows), matrix, n_jobs=1)
+
+    run_jobs(add, _jobs(weights), n_jobs)
+
+
+def _jobs(weights: Rows) -> list[slice]:
+    return row_blocks(weights.offsets, 1 << 17, 1 << 13)
 
 
 def multiply(weights: Rows, matrix: np.ndarray, out: np.ndarray, finish: Finish) -> None:

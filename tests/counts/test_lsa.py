@@ -1,14 +1,16 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
 from sklearn.frozen import FrozenEstimator
 
 from skemb import LSA, CosineRanker, TfIdf
 from skemb._native.rows import Rows
+from skemb.counts import _svd
 from skemb.counts._svd import truncated_svd
 from tests.corpora import TOPICS, TOY, topic_purity, topical, zipfian
+from tests.peaks import peak_bytes
 
 
 @pytest.mark.parametrize("shape", [(300, 40), (40, 300), (200, 220), (5, 5)])
@@ -70,3 +72,29 @@ def test_paired_texts_retrieve_across_languages():
     model = LSA().fit([f"{a} {b}" for a, b in zip(english[:350], french, strict=False)])
     ranker = CosineRanker(FrozenEstimator(model)).fit(french[350:])
     assert (ranker.search(english[350:], k=1).indices.ravel() == np.arange(50)).all()
+
+
+def test_slabs_of_documents_equal_an_exact_truncated_svd(monkeypatch):
+    monkeypatch.setattr(_svd, "_SLAB_ROWS", 1)
+    texts = [*zipfian(500, 4, 60), *[""] * 130, *zipfian(100, 9, 60, seed=1)]
+    model, exact = LSA(n_components=6, norm=None), TruncatedSVD(6, algorithm="arpack")
+    projected = exact.fit_transform(TfIdf().fit_transform(texts).astype(float))
+    has_terms = projected.any(axis=1)
+    projected[has_terms] -= projected[has_terms].mean(axis=0)
+    rows = model.fit_transform(texts)
+    assert_allclose(abs(rows), abs(projected), atol=2e-3)
+    assert_allclose(model.explained_variance_ratio_, exact.explained_variance_ratio_, rtol=1e-3)
+    assert_array_equal(rows, model.transform(texts))
+    assert_array_equal(rows, model.set_params(n_jobs=3).fit_transform(texts))
+
+
+def test_only_identical_documents_are_left_uncentred():
+    texts = ["red fox"] * 40_000
+    assert not len(LSA().fit(texts).mean_)
+    assert len(LSA().fit([*texts, "blue dog"]).mean_)
+
+
+def test_a_fit_holds_no_vector_for_each_document():
+    texts, model = zipfian(200_000, 3, 500), LSA()
+    model.fit(texts[:1000])
+    assert peak_bytes(lambda: model.fit(texts)) < len(texts) * 100 * 4 / 2
