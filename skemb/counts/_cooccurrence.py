@@ -23,9 +23,10 @@ from skemb._text.spread_corpus import AnyCorpus
 
 _CHUNK_TOKENS = 1 << 25  # indexed at a time, at 8 bytes each
 _JOB_PAIRS = 1 << 22
-_BYTES_PER_CELL = 24  # at the peak of GloVe or PPMI
+_BYTES_PER_CELL = 24  # that is counted, at the peak of GloVe or PPMI
 _BOUNDARY = -1
 _AHEAD = 8
+_SAMPLED_WORDS = 512
 WINDOW_WEIGHTS = Options[Callable[[int], np.ndarray]](
     "window_weights", {"flat": np.ones, "harmonic": lambda window: 1 / np.arange(1, window + 1)}
 )
@@ -35,11 +36,37 @@ def count_cooccurrences(
     corpus: AnyCorpus, n_contexts: int, weights: np.ndarray, n_jobs: int | None
 ) -> Rows:
     """Row i counts the words below `n_contexts` around word i, by a weight for each distance."""
+    words = np.arange(corpus.n_words)
+    return _count(corpus, words, np.full_like(words, n_contexts), weights, n_jobs)
+
+
+def count_triangle(corpus: AnyCorpus, weights: np.ndarray, n_jobs: int | None) -> Rows:
+    """The whole table is symmetric. This is its half in which row i ends at column i."""
+    words = np.arange(corpus.n_words)
+    return _count(corpus, words, words + 1, weights, n_jobs)
+
+
+def estimate_cells(corpus: AnyCorpus, window: int, n_jobs: int | None) -> float:
+    """The non-zero cells of the whole table, from the rows of words spread evenly by rank."""
+    step = max(1, corpus.n_words // _SAMPLED_WORDS)
+    words = np.arange(step // 2, corpus.n_words, step)
+    cells = _count(corpus, words, np.full_like(words, corpus.n_words), np.ones(window), n_jobs)
+    return len(cells.values) * corpus.n_words / len(words)
+
+
+def _count(
+    corpus: AnyCorpus,
+    words: np.ndarray,
+    widths: np.ndarray,
+    weights: np.ndarray,
+    n_jobs: int | None,
+) -> Rows:
+    """A row for each of `words`, which counts the contexts below that row's width."""
 
     def count(own: Corpus) -> Rows:
-        cells = Rows(NO_VALUES, NO_COLUMNS, np.zeros(own.n_words + 1, np.int64), n_contexts)
+        cells = Rows(NO_VALUES, NO_COLUMNS, np.zeros(len(words) + 1, np.int64), int(widths.max()))
         for chunk in own.blocks(_CHUNK_TOKENS, _CHUNK_TOKENS):
-            cells = _add_chunk(cells, chunk, weights, n_jobs)
+            cells = _add_chunk(cells, words, widths, chunk, weights, n_jobs)
         return cells
 
     def add(tables: list[Rows]) -> Rows:
@@ -48,22 +75,32 @@ def count_cooccurrences(
     return corpus.reduce(count, add)
 
 
-def _add_chunk(cells: Rows, chunk: Corpus, weights: np.ndarray, n_jobs: int | None) -> Rows:
+def _add_chunk(
+    cells: Rows,
+    words: np.ndarray,
+    widths: np.ndarray,
+    chunk: Corpus,
+    weights: np.ndarray,
+    n_jobs: int | None,
+) -> Rows:
     counts = chunk.word_counts()
     n_contexts = cells.n_columns
-    starts = np.concatenate([[0], np.cumsum(counts)])
-    text, positions = _index(chunk.ids, chunk.offsets, starts[:-1].copy(), n_contexts)
+    stops = np.cumsum(counts)
+    text, positions = _index(chunk.ids, chunk.offsets, stops - counts)
+    spans = np.column_stack([(stops - counts)[words], stops[words]])
     n_neighbours = min(2 * len(weights), int(chunk.lengths.max(initial=0)))
-    n_pairs = counts * n_neighbours + cells.lengths
-    most_cells = np.minimum(n_pairs, n_contexts + 1)
+    n_pairs = counts[words] * n_neighbours + cells.lengths
+    most_cells = np.minimum(n_pairs, widths)
 
-    def count(words: slice) -> Rows:
-        most = int(most_cells[words].sum())
+    def count(rows: slice) -> Rows:
+        most = int(most_cells[rows].sum())
         values, columns = np.empty(most, np.float32), np.empty(most, np.int32)
-        offsets = np.zeros(words.stop - words.start + 1, np.int64)
+        offsets = np.zeros(rows.stop - rows.start + 1, np.int64)
         out = Rows(values, columns, offsets, n_contexts)
         row = Accumulator.empty(n_contexts + 1)
-        _count_rows(cells.block(words), text, positions, starts[words.start :], weights, row, out)
+        _count_rows(
+            cells.block(rows), text, positions, spans[rows], widths[rows], weights, row, out
+        )
         return Rows(
             values[: offsets[-1]].copy(), columns[: offsets[-1]].copy(), offsets, n_contexts
         )
@@ -76,7 +113,7 @@ def _add_chunk(cells: Rows, chunk: Corpus, weights: np.ndarray, n_jobs: int | No
         writer.append(block)
         if writer.n_entries > room:
             raise MemoryError(
-                f"The co-occurrences of {cells.n_rows:,} words need more than this machine's "
+                f"The co-occurrences of {chunk.n_words:,} words need more than this machine's "
                 f"{memory_limit() / 1e9:.1f} GB. Lower max_features or window, or raise min_count."
             )
 
@@ -86,19 +123,16 @@ def _add_chunk(cells: Rows, chunk: Corpus, weights: np.ndarray, n_jobs: int | No
 
 @kernel
 def _index(
-    ids: np.ndarray, offsets: np.ndarray, cursors: np.ndarray, n_contexts: int
+    ids: np.ndarray, offsets: np.ndarray, cursors: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The contexts with boundaries around documents, and their positions grouped by word.
-
-    All the words that are no contexts become one, whose count is thrown away.
-    """
+    """The tokens with boundaries around documents, and their positions grouped by word."""
     text = np.empty((1, len(ids) + len(offsets)), np.int32)
     positions = np.empty(len(ids), np.uint32)
     text[0, 0] = _BOUNDARY
     for document in range(len(offsets) - 1):
         for i in range(offsets[document], offsets[document + 1]):
             word = np.uint32(ids[i])
-            text[0, i + document + 1] = min(ids[i], n_contexts)
+            text[0, i + document + 1] = ids[i]
             positions[cursors[word]] = i + document + 1
             cursors[word] += 1
         text[0, offsets[document + 1] + document + 1] = _BOUNDARY
@@ -110,20 +144,23 @@ def _count_rows(
     earlier: Rows,
     text: np.ndarray,
     positions: np.ndarray,
-    starts: np.ndarray,
+    spans: np.ndarray,
+    widths: np.ndarray,
     weights: np.ndarray,
     row: Accumulator,
     out: Rows,
 ) -> None:
     """Fill `out` with the rows of `earlier`, plus what stands around each word in `text`.
 
-    `text` (1, n) and `positions` are from `_index`, and `starts` bounds each word's positions.
+    `text` (1, n) and `positions` are from `_index`, and `spans` (n_rows, 2) bounds each word's
+    positions. The contexts from a row's width on all go to one cell, which is thrown away.
     """
     row = borrowed(row)
     for word in range(len(out.offsets) - 1):
+        width = widths[word]
         for entry in range(earlier.offsets[word], earlier.offsets[word + 1]):
             accumulate(row, earlier.columns[entry], earlier.values[entry])
-        for i in range(starts[word], starts[word + 1]):
+        for i in range(spans[word, 0], spans[word, 1]):
             upcoming = np.int64(positions[min(i + _AHEAD, len(positions) - 1)])
             prefetch_to_read(text, 0, (upcoming - len(weights), upcoming, upcoming + len(weights)))
             for direction in (-1, 1):
@@ -133,6 +170,6 @@ def _count_rows(
                     context = text[0, np.uint64(position)]
                     if context == _BOUNDARY:
                         break
-                    accumulate(row, context, weights[distance])
-        row.used[out.n_columns] = 0  # the words that are no contexts
+                    accumulate(row, min(context, width), weights[distance])
+        row.sums[width] = row.used[width] = 0
         out.offsets[word + 1] = drain(row, out.values, out.columns, out.offsets[word])

@@ -16,8 +16,9 @@ from skemb._native.row_writer import map_rows
 from skemb._native.rows import Rows, read_only_matrix, row_blocks
 from skemb._parameters import NONE, RULES, Auto, Seed, Split, StopWords, generator
 from skemb._text.documents import Documents
+from skemb._text.spread_corpus import AnyCorpus
 from skemb._text.tokenizer import Tokenizer
-from skemb._text.training_text import read_text_on_workers, require_contexts
+from skemb._text.training_text import TrainingText, read_text_on_workers, require_contexts
 from skemb._text.unspaced import WINDOWS
 from skemb.counts._cooccurrence import WINDOW_WEIGHTS, count_cooccurrences
 from skemb.counts._svd import check_rank, truncated_svd
@@ -31,6 +32,8 @@ from skemb.vectors.word_vectors import table_of
 
 _SIDES = "words", "contexts"
 _SPARSE_CONTEXTS = 2000
+# The entries that the training documents' sparse rows may hold, at 8 bytes each.
+_ENTRIES_PER_TOKEN, _ENTRIES_ALWAYS_ALLOWED = 24, 1 << 24
 
 
 def ppmi(
@@ -159,6 +162,11 @@ class PPMIVectorizer(WordModel[Pooler, _Record]):
     max_contexts : int, "auto" or None, default="auto"
         Only this many of the commonest words are contexts. Pooling fills a document's row in, so
         "auto" is 2,000 for sparse vectors. With `n_components` it is None: every word.
+    contexts_per_word : int, "auto" or None, default="auto"
+        Each word brings only this many of its strongest contexts to a sparse row; `word_vectors_`
+        keeps them all. "auto" is None, which is all of them, unless the rows of many short
+        documents would dwarf their text. Then it is 24 or more. It is also None if you set
+        `max_contexts` or `association`.
     $vocabulary
     $text
     $n_jobs
@@ -169,6 +177,7 @@ class PPMIVectorizer(WordModel[Pooler, _Record]):
     ----------
     cooccurrences_ : CSR matrix of shape (n_words, n_contexts)
         The counts. Rows and columns are in the order of `vocabulary_`.
+    contexts_per_word_ : int or None
     $word_attributes
 
     Examples
@@ -178,10 +187,14 @@ class PPMIVectorizer(WordModel[Pooler, _Record]):
     'coffee'
     """
 
-    _rules: ClassVar = {"n_components": NONE | RULES["n_components"]}
+    _rules: ClassVar = {
+        "n_components": NONE | RULES["n_components"],
+        "contexts_per_word": RULES["max_contexts"],
+    }
     _fit_types = Pooler, _Record
 
     cooccurrences_ = FittedAttribute[Any]("record.cooccurrences")
+    contexts_per_word_ = FittedAttribute[int | None]("model.pooling.entries_per_word")
     mean_ = FittedAttribute[np.ndarray]("model.mean")
 
     def __init__(
@@ -195,6 +208,7 @@ class PPMIVectorizer(WordModel[Pooler, _Record]):
         laplace: float = 0.0,
         shift: float = 1.0,
         max_contexts: int | Auto | None = "auto",
+        contexts_per_word: int | Auto | None = "auto",
         min_count: int | Auto = "auto",
         max_features: int | None = None,
         tokenizer: Split | None = None,
@@ -213,6 +227,7 @@ class PPMIVectorizer(WordModel[Pooler, _Record]):
         self.laplace = laplace
         self.shift = shift
         self.max_contexts = max_contexts
+        self.contexts_per_word = contexts_per_word
         self.min_count = min_count
         self.max_features = max_features
         self.tokenizer = tokenizer
@@ -241,12 +256,25 @@ class PPMIVectorizer(WordModel[Pooler, _Record]):
         )
 
         vectors = learned_vectors(text.vocabulary, matrix)
-        pooling = Pooling(center=self.n_components is not None)
+        pooling = Pooling()
+        if self.n_components is None:
+            pooling = Pooling(center=False, entries_per_word=self._per_word(text, n_contexts))
         pooled = pool_training_text(text, vectors, pooling, self.n_jobs)
         cooccurrences = counts.to_csr()
         if table is counts:  # they may be the vectors themselves
             cooccurrences = read_only_matrix(cooccurrences)
         return Fit(pooled.pooler, _Record(text.min_count, cooccurrences)), pooled.documents
+
+    def _per_word(self, text: TrainingText[AnyCorpus], n_contexts: int) -> int | None:
+        if self.contexts_per_word != "auto":
+            return None if self.contexts_per_word is None else int(self.contexts_per_word)
+        # The largest counts are the same few for every word, and chosen contexts are all wanted.
+        if self.association != "ppmi" or self.max_contexts != "auto":
+            return None
+        n_tokens = int(text.vocabulary.counts.sum())
+        budget = max(_ENTRIES_ALWAYS_ALLOWED, _ENTRIES_PER_TOKEN * n_tokens)
+        n_full = min(text.corpus.n_documents, n_tokens) * n_contexts
+        return None if n_full <= budget else budget // n_tokens
 
     def _reduced(self, table: Rows, n_components: int) -> np.ndarray:
         random = generator(self.random_state)

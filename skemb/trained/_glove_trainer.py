@@ -1,6 +1,7 @@
 """GloVe's weighted least squares, by AdaGrad over a grid of blocks of cells.
 
-The blocks of one diagonal share no row, so threads need no locks and change no bit.
+The blocks of one diagonal share no row, so threads need no locks and change no bit. The table
+is symmetric, so half of it is stored, and each stored cell also serves with its sides swapped.
 """
 
 import math
@@ -46,14 +47,22 @@ class Side(NamedTuple):
         return side
 
 
+class Block(NamedTuple):
+    """The cells of one band of words and one band of contexts."""
+
+    cells: np.ndarray
+    mirrored: np.ndarray  # whose "word" is the context, and whose "context" is the word
+
+
 class Grid:
     """Word i belongs to band i % n_bands, which balances the bands, and a band's rows adjoin."""
 
     def __init__(
         self, cells: Rows, x_max: float, alpha: float, seed: int, n_jobs: int | None
     ) -> None:
+        """`cells` is a triangle of the table, with its diagonal."""
         require_size("the co-occurrences", cells.n_columns, cells.n_rows)
-        self.n_cells = len(cells.values)
+        self.n_cells = 2 * len(cells.values)
         most_bands = math.sqrt(max(1, self.n_cells / _BLOCK_CELLS))
         self.n_bands = min(_MAX_BANDS, 1 << int(math.log2(most_bands)))  # a power of two
         band_size = ceil_div(cells.n_rows, self.n_bands)
@@ -70,13 +79,11 @@ class Grid:
 
         self.blocks = map_jobs(blocks_of, range(self.n_bands), n_jobs)
 
-    def diagonals(self, random: np.random.Generator) -> Iterator[list[np.ndarray]]:
+    def diagonals(self, random: np.random.Generator) -> Iterator[list[Block]]:
         partners = random.permutation(self.n_bands)
         for shift in random.permutation(self.n_bands):
-            yield [
-                row[(partner + shift) % self.n_bands]
-                for row, partner in zip(self.blocks, partners, strict=True)
-            ]
+            pairs = enumerate((partners + shift) % self.n_bands)
+            yield [Block(self.blocks[i][j], self.blocks[j][i]) for i, j in pairs]
 
 
 class TrainedGloVe(NamedTuple):
@@ -101,9 +108,11 @@ def train_glove(
     for side in (words, contexts):
         side.vectors[rows[start.rows], :width] = start.vectors / 2
 
-    def work(block: np.ndarray) -> Progress:
-        loss = step_through(block, words, contexts, np.float32(rate), use_bias)
-        return Progress(loss, len(block), len(block))
+    def work(block: Block) -> Progress:
+        loss = step_through(block.cells, words, contexts, np.float32(rate), use_bias)
+        loss += step_through(block.mirrored, contexts, words, np.float32(rate), use_bias)
+        n_cells = len(block.cells) + len(block.mirrored)
+        return Progress(loss, n_cells, n_cells)
 
     losses = loop.run(work, lambda epoch: grid.diagonals(random), grid.n_cells, "cell")
     check_not_diverged(rate, words.vectors, contexts.vectors)
@@ -144,6 +153,8 @@ def _fill_blocks(
             cell["word"], cell["context"] = rows[word], rows[cells.columns[entry]]
             cell["log_count"] = log_count
             cell["weight"] = math.exp(power * min(log_count - log_limit, np.float32(0)))
+            if cells.columns[entry] == word:  # it is its own mirror image, and so is met twice
+                cell["weight"] /= 2
             ends[block] += 1
     halves = out.view(np.uint64)  # numba cannot swap two records
     for block in range(n_bands):

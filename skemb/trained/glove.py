@@ -1,6 +1,7 @@
 """Global vectors (Pennington et al. 2014)."""
 
 import math
+from bisect import bisect_left
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -18,8 +19,9 @@ from skemb._parameters import (
     generator,
 )
 from skemb._text.documents import Documents
-from skemb._text.training_text import read_text_on_workers, require_contexts
-from skemb.counts._cooccurrence import WINDOW_WEIGHTS, count_cooccurrences
+from skemb._text.spread_corpus import AnyCorpus
+from skemb._text.training_text import TrainingText, read_text_on_workers, require_contexts
+from skemb.counts._cooccurrence import WINDOW_WEIGHTS, count_triangle, estimate_cells
 from skemb.trained._epochs import EpochBudget, EpochLoop
 from skemb.trained._glove_trainer import Grid, train_glove
 from skemb.trained._start import INIT, Start, starting_tokenizer
@@ -30,6 +32,10 @@ from skemb.vectors._word_model import WordModel, learned_vectors
 from skemb.vectors.word_vectors import WordVectors
 
 _PAIRS_TO_COUNT = 3e8
+_NARROWEST, _WIDEST = 10, 100
+# Prose repeats its pairs, and stays below this at any window. Ids may fill a cell with every pair.
+_CELLS_PER_TOKEN = 48
+_CELLS_ALWAYS_ALLOWED, _MOST_CELLS = 16e6, 1e8
 _TOKENS_PER_X_MAX = 4e6
 _CELL_BUDGET = EpochBudget(n_to_see=3e7, fewest=15, most=100, rounding=math.floor)
 
@@ -59,7 +65,8 @@ class GloVe(WordModel[Pooler, _Record]):
     ----------
     n_components : int, default=100
     window : int or "auto", default="auto"
-        "auto" is 10 from 30 million tokens on, and up to 100 for a smaller corpus.
+        "auto" is 10 from 30 million tokens on, and up to 100 for a smaller corpus. It is narrower
+        where pairs seldom repeat, as among many ids, since each distinct pair takes memory.
     x_max : float or "auto", default="auto"
     alpha : float, default=0.75
         A cell with the count x weighs min(1, x / x_max) ** alpha. "auto" is one for each four
@@ -147,11 +154,12 @@ class GloVe(WordModel[Pooler, _Record]):
         text = read_text_on_workers(X, starting_tokenizer(self), self)
         require_contexts(text, self)
         start = Start.of(self.init, text, int(self.n_components))
-        window, x_max = self._window_and_x_max(int(text.vocabulary.counts.sum()))
+        window = _automatic_window(text, self.n_jobs) if self.window == "auto" else int(self.window)
+        x_max = _automatic_x_max(text) if self.x_max == "auto" else float(self.x_max)
         random = generator(self.random_state)
 
         weights = WINDOW_WEIGHTS["harmonic"](window)
-        cells = count_cooccurrences(text.corpus, len(text.words), weights, self.n_jobs)
+        cells = count_triangle(text.corpus, weights, self.n_jobs)
         grid = Grid(cells, x_max, float(self.alpha), int(random.integers(2**62)), self.n_jobs)
         del cells  # the grid has its own copy
 
@@ -173,10 +181,21 @@ class GloVe(WordModel[Pooler, _Record]):
         )
         return Fit(pooled.pooler, record), pooled.documents
 
-    def _window_and_x_max(self, n_tokens: int) -> tuple[int, float]:
-        window = np.clip(_PAIRS_TO_COUNT / n_tokens, 10, 100)
-        x_max = np.clip(n_tokens / _TOKENS_PER_X_MAX, 0.5, 100)
-        return (
-            int(window if self.window == "auto" else self.window),
-            float(x_max if self.x_max == "auto" else self.x_max),
-        )
+
+def _automatic_window(text: TrainingText[AnyCorpus], n_jobs: int | None) -> int:
+    """The widest whose pairs are quick to count, and whose table is in proportion to the text."""
+    n_tokens = int(text.vocabulary.counts.sum())
+    widest = int(np.clip(_PAIRS_TO_COUNT / n_tokens, _NARROWEST, _WIDEST))
+    budget = np.clip(_CELLS_PER_TOKEN * n_tokens, _CELLS_ALWAYS_ALLOWED, _MOST_CELLS)
+
+    def is_too_wide(window: int) -> bool:
+        most_cells = min(2 * window * n_tokens, len(text.words) ** 2)
+        return bool(most_cells > budget and estimate_cells(text.corpus, window, n_jobs) > budget)
+
+    if widest == _NARROWEST or not is_too_wide(widest):
+        return widest
+    return _NARROWEST + bisect_left(range(_NARROWEST + 1, widest), True, key=is_too_wide)
+
+
+def _automatic_x_max(text: TrainingText[AnyCorpus]) -> float:
+    return float(np.clip(text.vocabulary.counts.sum() / _TOKENS_PER_X_MAX, 0.5, 100))

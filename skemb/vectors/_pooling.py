@@ -20,6 +20,7 @@ from skemb._text.corpus import Corpus
 from skemb._text.term_weights import count_terms, weigh_in_place
 from skemb.vectors._dense_rows import NO_VECTOR, Finish, multiply
 from skemb.vectors._lookup import Embedded, WordLookup
+from skemb.vectors._strongest import strongest_entries
 
 
 def _uniform(counts: Rows, tf: str, word_weights: np.ndarray) -> Rows:
@@ -44,6 +45,7 @@ class Pooling(NamedTuple):
     weighting: str = "uniform"
     center: bool = True
     norm: str | None = "l2"
+    entries_per_word: int | None = None  # of sparse vectors, only so many of the largest are pooled
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,15 +92,22 @@ class Pooler:
         width = self.lookup.vectors.matrix.shape[1]
         return Finish.of(width, self.pooling.norm, self.mean, self.direction)
 
+    @derived
+    def _sparse_vectors(self) -> Rows:
+        vectors, most = self.lookup.table.sparse_rows, self.pooling.entries_per_word
+        return vectors if most is None else strongest_entries(vectors, most).read_only()
+
     def _sparse_rows(
         self, corpus: Corpus, weigh: Callable[[Corpus], Rows], n_jobs: int | None
     ) -> Rows:
-        vectors = self.lookup.table.sparse_rows
+        vectors = self._sparse_vectors
+        per_token = self.pooling.entries_per_word or vectors.n_columns
+        most = min(len(corpus.ids) * per_token, corpus.n_documents * vectors.n_columns)
 
         def pool(block: Corpus) -> Rows:
             return normalize_in_place(multiply_sparse(weigh(block), vectors), self.pooling.norm)
 
-        return map_rows(pool, corpus.blocks(1 << 14, 256), vectors.n_columns, n_jobs)
+        return map_rows(pool, corpus.blocks(1 << 14, 256), vectors.n_columns, n_jobs, most)
 
     def state(self) -> State:
         return {

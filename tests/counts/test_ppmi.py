@@ -1,9 +1,12 @@
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.preprocessing import normalize
 
 from skemb import PPMIVectorizer, ppmi
 from skemb._text.corpus import Corpus
@@ -67,6 +70,8 @@ def test_the_counter_equals_nested_loops(documents, window, harmonic, n_contexts
         patch.setattr(cooccurrence, "_CHUNK_TOKENS", chunk)
         patch.setattr(cooccurrence, "_JOB_PAIRS", 20)
         cells = cooccurrence.count_cooccurrences(corpus, n_contexts, weights, 2)
+        triangle = cooccurrence.count_triangle(corpus, weights, 2)
+    assert_allclose(triangle.to_csr().toarray(), np.tril(expected), rtol=1e-6)
     assert_allclose(cells.to_csr().toarray(), expected[:, :n_contexts], rtol=1e-6)
 
 
@@ -88,3 +93,35 @@ def test_dense_vectors_are_u_times_the_root_of_s():
 
 def test_contexts_are_bounded_by_default():
     assert PPMIVectorizer().fit_transform(zipfian(1000, 100)).shape == (1000, 2000)
+
+
+@pytest.mark.parametrize("k", [1, 7, 10_000])
+def test_each_word_brings_its_strongest_contexts(k):
+    texts = zipfian(300, 6, 200)
+    model = PPMIVectorizer(contexts_per_word=k)
+    rows = model.fit_transform(texts)
+    vectors = ppmi(model.cooccurrences_, context_power=0.75).toarray()
+    assert_array_equal(model.word_vectors_.matrix.toarray(), vectors)
+    np.put_along_axis(vectors, np.argsort(-vectors, kind="stable")[:, k:], 0, axis=1)
+    counts = np.array([[text.split().count(word) for word in model.vocabulary_] for text in texts])
+    weights = np.log(counts.clip(1)) + (counts > 0)
+    assert_allclose(rows.toarray(), normalize(weights @ vectors), atol=1e-6)
+    assert rows.has_sorted_indices
+    restored = pickle.loads(pickle.dumps(model))
+    assert restored.contexts_per_word_ == k
+    assert (restored.transform(texts[:5]) != rows[:5]).nnz == 0
+
+
+def test_the_rows_of_many_short_documents_follow_their_text():
+    texts, model = zipfian(100_000, 8), PPMIVectorizer()
+    assert model.fit_transform(texts).nnz <= 24 * 8 * len(texts)
+    assert model.contexts_per_word_ == 24
+    assert model.fit(texts[:20_000]).contexts_per_word_ > 100
+
+
+def test_other_rows_are_whole():
+    short, long = zipfian(10_000, 8), zipfian(9000, 100)
+    assert PPMIVectorizer(window=1).fit(long).contexts_per_word_ is None
+    assert PPMIVectorizer().fit(short[:8000]).contexts_per_word_ is None
+    for options in ({"contexts_per_word": None}, {"max_contexts": 2000}, {"association": "count"}):
+        assert PPMIVectorizer(**options).fit(short).contexts_per_word_ is None

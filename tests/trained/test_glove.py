@@ -6,6 +6,7 @@ from scipy.optimize import approx_fprime
 
 from skemb import GloVe, PPMIVectorizer
 from skemb._native.rows import Rows
+from skemb.trained import glove
 from skemb.trained._glove_trainer import CELL, Grid, Side, step_through
 from tests.corpora import topic_purity, topical, zipfian
 
@@ -39,20 +40,21 @@ def test_a_step_follows_the_gradient_and_adagrad_shortens_the_next(width, use_bi
 
 
 def test_the_grid_holds_each_cell_once_and_a_diagonal_shares_no_row():
-    counts = sparse.random(1500, 1500, 0.4, "csr", np.float32, 0) * 20
-    grid = Grid(Rows.of(counts), 10.0, 0.75, 0, 2)
+    triangle = sparse.tril(sparse.random(1500, 1500, 0.4, "csr", np.float32, 0) * 20)
+    grid = Grid(Rows.of(triangle), 10.0, 0.75, 0, 2)
     diagonals = list(grid.diagonals(np.random.default_rng(0)))
     assert len(diagonals) == 4
-    for side in ("word", "context"):
-        rows = np.concatenate([np.unique(block[side]) for block in diagonals[0]])
-        assert len(rows) == len(set(rows))
-    cells = np.concatenate([block for row in diagonals for block in row])
-    words = np.argsort(grid.rows)
-    places = words[cells["word"]], words[cells["context"]]
-    assert abs(sparse.csr_matrix((np.exp(cells["log_count"]), places)) - counts).max() < 1e-4
-    assert_allclose(
-        cells["weight"], np.minimum(1, np.exp(cells["log_count"]) / 10) ** 0.75, rtol=1e-5
-    )
+    for side, other in [("word", "context"), ("context", "word")]:
+        rows = [np.union1d(cells[side], mirrored[other]) for cells, mirrored in diagonals[0]]
+        assert sum(map(len, rows)) == len(np.unique(np.concatenate(rows)))
+    counts = (triangle + sparse.tril(triangle, -1).T).toarray()
+    words, weights = np.argsort(grid.rows), np.zeros_like(counts)
+    for block in (block for diagonal in diagonals for block in diagonal):
+        for cells, table in zip(block, (weights, weights.T), strict=True):
+            places = words[cells["word"]], words[cells["context"]]
+            assert_allclose(np.exp(cells["log_count"]), counts[places], rtol=1e-5)
+            np.add.at(table, places, cells["weight"])
+    assert_allclose(weights, np.minimum(1, counts / 10) ** 0.75, rtol=1e-5)
 
 
 @pytest.mark.parametrize("use_bias", [True, False])
@@ -89,3 +91,25 @@ def test_threads_change_no_bit():
 def test_a_wild_rate_leaves_finite_vectors():
     model = GloVe(learning_rate=50, random_state=0).fit(topical()[0])
     assert np.isfinite(model.word_vectors_.matrix).all()
+
+
+def test_the_automatic_window_narrows_only_where_pairs_do_not_repeat(monkeypatch):
+    monkeypatch.setattr(glove, "_CELLS_ALWAYS_ALLOWED", 0)
+    ids = np.random.default_rng(0).integers(0, 8000, (40, 1000))
+    model = GloVe(n_components=2, epochs=1)
+    window = model.fit(ids.tolist()).window_
+    counter = PPMIVectorizer(window=window, max_contexts=None).fit(ids.tolist())
+    assert counter.cooccurrences_.nnz == pytest.approx(48 * model.word_counts_.sum(), rel=0.07)
+    in_topics = ids // 40 + 200 * np.arange(40)[:, None]  # as many words and tokens
+    for documents in (ids % 100, ids.reshape(-1, 10), in_topics):
+        assert model.fit(documents.tolist()).window_ == 100
+
+
+def test_many_ids_get_a_narrow_window_on_dask_too():
+    dask, bag = pytest.importorskip("dask"), pytest.importorskip("dask.bag")
+    documents = np.random.default_rng(0).integers(0, 65_536, (200, 1000)).tolist()
+    model = GloVe(n_components=2, epochs=1)
+    window = model.fit(documents).window_
+    assert window < 50
+    with dask.config.set(scheduler="synchronous"):
+        assert model.fit(bag.from_sequence(documents, npartitions=2)).window_ == window
