@@ -78,7 +78,7 @@ class WordLookup:
         [unknown] = (~has_vector).nonzero()
         if len(unknown):
             spellings = [words[i] for i in unknown.tolist()]
-            matrix[unknown], has_vector[unknown] = table.subwords.build(spellings, n_jobs)
+            has_vector[unknown] = table.subwords.build_into(matrix, unknown, spellings, n_jobs)
             new_ids[~has_vector[new_ids]] = -1
         return Embedded(corpus.renumber_in_place(new_ids, len(words)), read_only(matrix), words)
 

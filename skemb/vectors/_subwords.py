@@ -1,5 +1,6 @@
 """fastText's character n-grams, from which a vector can be built for any word."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,13 +11,18 @@ from skemb._native.jit import inlined, kernel, read_only
 from skemb._native.key_table import key_table, look_up
 from skemb._native.rows import Rows
 from skemb._native.sizes import require_size
+from skemb._native.threads import run_jobs
 from skemb._text import item_ids, utf8
-from skemb._text.corpus import IdLists
+from skemb._text.corpus import Corpus, CorpusWriter, IdLists
 from skemb.exceptions import ShapeError
 from skemb.vectors._dense_rows import multiply_all
 
 _ONE = np.int64(1)  # makes a key of a bucket
 _FNV_START, _FNV_PRIME = np.uint32(2166136261), np.uint32(16777619)
+# The distinct n-grams of prose grow with the root of its length, and stay below these limits.
+_BUCKETS_PER_ROOT_TOKEN, _BUCKETS_ALWAYS_ALLOWED = 160, 1 << 17
+_BUILT_AT_ONCE = 2048  # words
+_HALF = 32  # bits of a key
 
 
 class Hashing(NamedTuple):
@@ -58,16 +64,69 @@ class BucketRows:
 
     def __init__(self, buckets: np.ndarray) -> None:
         self._table = key_table(buckets + _ONE, 1)
+        self._n_rows = len(buckets)
 
     def __call__(self, buckets: np.ndarray) -> np.ndarray:
         """-1 for a bucket that is not stored."""
         return look_up(self._table, buckets + _ONE) - 1
 
+    def of_lists(self, ngrams: IdLists) -> IdLists:
+        """Each word's rows, without the buckets that are not stored."""
+        writer = CorpusWriter(self._n_rows)
+        for block in Corpus(*ngrams).blocks():
+            rows = self(block.ids)
+            is_stored = rows >= 0
+            n_before = np.concatenate([[0], is_stored.cumsum()])
+            writer.append(Corpus(rows[is_stored], n_before[block.offsets], self._n_rows))
+        return IdLists(*writer.finish())
+
 
 def stored_buckets(buckets: np.ndarray) -> np.ndarray:
     """The distinct buckets in order."""
     ordered = np.sort(buckets)
-    return ordered[np.diff(ordered, prepend=-1) > 0]
+    is_first = np.ones(len(ordered), bool)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_first]
+
+
+def busiest_buckets(ngrams: IdLists, counts: np.ndarray) -> np.ndarray:
+    """The distinct buckets that are worth a row, for words that occur so often.
+
+    That is all of them in prose. Hashes and serial numbers have far more, which they barely train.
+    Then those stay that make up most of the tokens' vectors, and ties go to the lower bucket.
+    """
+    require_size("the words' counts", len(counts), len(ngrams.offsets) - 1)
+    budget = max(_BUCKETS_ALWAYS_ALLOWED, int(_BUCKETS_PER_ROOT_TOKEN * math.sqrt(counts.sum())))
+    buckets = stored_buckets(ngrams.ids)
+    if len(buckets) <= budget:
+        return buckets
+    keys = _tag_with_word(ngrams.ids, ngrams.offsets)
+    keys.sort()
+    weights = _sum_by_bucket(keys, counts / np.maximum(ngrams.lengths, 1), len(buckets))
+    del keys
+    return buckets[np.sort(np.argsort(-weights, kind="stable")[:budget])]
+
+
+@kernel
+def _tag_with_word(buckets: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """A key for each n-gram, with its bucket above its word."""
+    keys = np.empty(len(buckets), np.int64)
+    for word in range(len(offsets) - 1):
+        for entry in range(offsets[word], offsets[word + 1]):
+            keys[entry] = (np.int64(buckets[entry]) << _HALF) | word
+    return keys
+
+
+@kernel
+def _sum_by_bucket(keys: np.ndarray, word_weights: np.ndarray, n_distinct: int) -> np.ndarray:
+    """For each of the `n_distinct` buckets of the sorted keys, the weights of its words."""
+    sums = np.zeros(n_distinct, np.float32)
+    place = 0
+    for i, key in enumerate(keys):
+        if i and key >> _HALF != keys[i - 1] >> _HALF:
+            place += 1
+        sums[place] += word_weights[key & ((1 << _HALF) - 1)]
+    return sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,14 +153,31 @@ class Subwords:
     def _rows_of(self) -> BucketRows:
         return BucketRows(self.buckets)
 
+    def build_into(
+        self, matrix: np.ndarray, rows: np.ndarray, words: list[str], n_jobs: int | None
+    ) -> np.ndarray:
+        """`build` into these rows, in blocks, since n-grams take far more room than their word."""
+        is_built = np.empty(len(words), bool)
+
+        def fill(start: int) -> None:
+            block = slice(start, start + _BUILT_AT_ONCE)
+            matrix[rows[block]], is_built[block] = self._build(words[block])
+
+        run_jobs(fill, [*range(0, len(words), _BUILT_AT_ONCE)], n_jobs)
+        return is_built
+
     def build(self, words: list[str], n_jobs: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The mean of each word's n-gram vectors, and whether any of them is stored."""
+        matrix = np.empty((len(words), self.matrix.shape[1]), np.float32)
+        return matrix, self.build_into(matrix, np.arange(len(words)), words, n_jobs)
+
+    def _build(self, words: list[str]) -> tuple[np.ndarray, np.ndarray]:
         buckets, offsets, n_buckets = self.hashing.buckets_of(words)
         rows = buckets if len(self.buckets) == n_buckets else self._rows_of(buckets)
         weights, is_built = np.empty(len(rows), np.float32), np.zeros(len(words), np.bool_)
         _weigh_evenly(rows, offsets, weights, is_built)
         means = Rows(weights, rows, offsets, max(1, len(self.buckets)))
-        return multiply_all(means, self.matrix, n_jobs), is_built
+        return multiply_all(means, self.matrix, n_jobs=1), is_built
 
 
 @kernel

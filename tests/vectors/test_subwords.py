@@ -1,0 +1,54 @@
+from collections import Counter
+
+import numpy as np
+from gensim.models.fasttext import ft_ngram_hashes
+from numpy.testing import assert_allclose, assert_array_equal
+
+from skemb.vectors import _subwords
+from skemb.vectors._subwords import BucketRows, Hashing, Subwords, busiest_buckets
+from tests.peaks import peak_bytes
+
+HASHING = Hashing(3, 6, 5003)
+
+
+def hashes(n, n_bytes=16):
+    random = np.random.default_rng(0)
+    return [random.bytes(n_bytes).hex() for _ in range(n)]
+
+
+def test_the_busiest_buckets_make_up_most_of_the_tokens(monkeypatch):
+    words, counts = ["login", "logout", *hashes(50)], np.array([900, 300, *range(2, 52)])
+    shares = Counter()
+    for word, count in zip(words, counts, strict=True):
+        for bucket in (buckets := ft_ngram_hashes(word, *HASHING)):
+            shares[bucket] += count / len(buckets)
+    ngrams = HASHING.buckets_of(words)
+    assert busiest_buckets(ngrams, counts).tolist() == sorted(shares)
+
+    monkeypatch.setattr(_subwords, "_BUCKETS_PER_ROOT_TOKEN", 0)
+    monkeypatch.setattr(_subwords, "_BUCKETS_ALWAYS_ALLOWED", 200)
+    kept = busiest_buckets(ngrams, counts).tolist()
+    assert kept == sorted(set(kept))
+    assert_allclose(sorted(map(shares.get, kept)), sorted(shares.values())[-200:], rtol=1e-5)
+    assert set(ft_ngram_hashes("logout", *HASHING)) <= set(kept)
+
+
+def test_a_words_rows_leave_out_what_is_not_stored():
+    words, stored = ["", *hashes(9000, 3)], np.arange(0, 5003, 7, dtype=np.int32)
+    ids, offsets, n_rows = BucketRows(stored).of_lists(HASHING.buckets_of(words))
+    assert (n_rows, len(offsets)) == (len(stored), len(words) + 1)
+    for i in range(0, len(words), 100):
+        expected = [b // 7 for b in ft_ngram_hashes(words[i], *HASHING) if b % 7 == 0]
+        assert sorted(ids[offsets[i] : offsets[i + 1]]) == sorted(expected)
+
+
+def test_many_words_are_built_in_little_memory():
+    matrix = np.random.default_rng(0).random((2502, 4), np.float32)
+    subwords, words = Subwords.of(HASHING, np.arange(0, 5003, 2), matrix), hashes(30_000)
+    vectors = subwords.build(words, n_jobs=2)[0]
+    for i in (0, 2048, 29_999):
+        buckets = np.array(ft_ngram_hashes(words[i], *HASHING))
+        expected = matrix[buckets[buckets % 2 == 0] // 2].sum(axis=0) / len(buckets)
+        assert_allclose(vectors[i], expected, rtol=1e-5)
+        assert_array_equal(vectors[i], subwords.build([words[i]])[0][0])
+    assert peak_bytes(lambda: subwords.build(words)) < 10e6
