@@ -12,6 +12,7 @@ MODULES = [
     "trained",
     "vectors",
     "scale",
+    "memory",
     "contextual",
     "sweep",
     "defaults",
