@@ -13,6 +13,7 @@ from skemb._native.threads import run_jobs
 
 NO_VECTOR = read_only(np.empty(0, np.float32))
 _AHEAD = np.uint64(12)
+_JOB_ENTRIES, _JOB_ROWS = 1 << 17, 1 << 13
 
 
 class Finish(NamedTuple):
@@ -48,15 +49,12 @@ class Finish(NamedTuple):
 def multiply_all(
     weights: Rows, matrix: np.ndarray, n_jobs: int | None, out: np.ndarray | None = None
 ) -> np.ndarray:
-    shape = len(weights.offsets) - 1, matrix.shape[1]
-    product = np.empty(shape, np.float32) if out is None else out
+    if out is None:
+        out = np.empty((len(weights.offsets) - 1, matrix.shape[1]), np.float32)
+    blocks = row_blocks(weights.offsets, _JOB_ENTRIES, _JOB_ROWS)
     matrix, finish = read_only(matrix), Finish(matrix.shape[1], NO_VECTOR, NO_VECTOR, 0)
-
-    def fill(rows: slice) -> None:
-        multiply(weights.block(rows), matrix, product[rows], finish)
-
-    run_jobs(fill, _jobs(weights), n_jobs)
-    return product
+    run_jobs(lambda rows: multiply(weights.block(rows), matrix, out[rows], finish), blocks, n_jobs)
+    return out
 
 
 def add_product(weights: Rows, matrix: np.ndarray, out: np.ndarray, n_jobs: int | None) -> None:
@@ -65,11 +63,7 @@ def add_product(weights: Rows, matrix: np.ndarray, out: np.ndarray, n_jobs: int 
     def add(rows: slice) -> None:
         out[rows] += multiply_all(weights.block(rows), matrix, n_jobs=1)
 
-    run_jobs(add, _jobs(weights), n_jobs)
-
-
-def _jobs(weights: Rows) -> list[slice]:
-    return row_blocks(weights.offsets, 1 << 17, 1 << 13)
+    run_jobs(add, row_blocks(weights.offsets, _JOB_ENTRIES, _JOB_ROWS), n_jobs)
 
 
 def multiply(weights: Rows, matrix: np.ndarray, out: np.ndarray, finish: Finish) -> None:
