@@ -1,6 +1,6 @@
 """The named tuples that skemb's methods and functions return."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,6 +8,7 @@ __all__ = [
     "Analogies",
     "Association",
     "Attention",
+    "Explanation",
     "SearchResult",
     "Section",
     "Similarity",
@@ -20,6 +21,20 @@ class SearchResult(NamedTuple):
 
     scores: np.ndarray
     indices: np.ndarray
+
+
+class Explanation(NamedTuple):
+    """Why a document has its score for a label: the sum of `bias`, the terms' parts and `rest`.
+
+    `terms` pairs words and runs of words with their parts, the largest in size first. A negative
+    part speaks against the label. `rest` is the sum over the terms that are not listed.
+    """
+
+    label: Any
+    score: float
+    bias: float
+    terms: list[tuple[str | int, float]]
+    rest: float
 
 
 class TokenVectors(NamedTuple):

@@ -1,11 +1,14 @@
 """What the classifier sees of a document: its words, and its hashed n-grams."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from skemb._estimator.fit import State
 from skemb._native.caching import derived
+from skemb._native.columns import count_ids
 from skemb._native.jit import inlined, kernel
 from skemb._native.norms import normalize_in_place
 from skemb._native.row_writer import map_rows
@@ -13,16 +16,41 @@ from skemb._native.rows import NO_COLUMNS, Rows
 from skemb._native.sizes import require_size
 from skemb._text.corpus import Corpus, IdLists
 from skemb._text.documents import Documents
+from skemb._text.item_ids import Word, as_given
 from skemb._text.known_words import KnownWords
 from skemb._text.term_weights import (
-    Frequencies,
     count_all_terms,
     count_terms,
     inverse_document_frequencies,
     weigh_in_place,
 )
 from skemb._text.vocabulary import ids_of
-from skemb.vectors._subwords import Hashing, with_own_rows, word_hashes
+from skemb.vectors._subwords import Hashing, word_hashes
+
+# Relative to a word. N-grams are many and rare, and at full weight they would drown the words.
+_RUN_WEIGHT, _CHARACTERS_WEIGHT = 0.7, 0.4
+_NO_HASHES = np.empty(0, np.uint32)
+
+
+class Occurrences(NamedTuple):
+    """Each time that a document holds a feature, with the word or run of words that gave it."""
+
+    features: np.ndarray
+    terms: list[Word]
+
+
+class Fitted(NamedTuple):
+    features: "Features"
+    documents: Rows
+    idf: np.ndarray  # whether or not the features use it
+
+
+class _WordSlots(NamedTuple):
+    """What each distinct word of some documents brings."""
+
+    own: np.ndarray  # its slot
+    ngrams: IdLists  # the buckets of its character n-grams
+    hashes: np.ndarray  # for the runs that it is part of
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,27 +71,54 @@ class Features:
     def n_features(self) -> int:
         return len(self.known.words) + len(self.buckets)
 
+    @property
+    def norm(self) -> str:
+        """In which a document's row has the length 1."""
+        return "l1" if self.idf is None else "l2"
+
     def fitted(
         self, words: list[str], corpus: Corpus, uses_idf: bool, n_jobs: int | None
-    ) -> tuple["Features", Rows]:
+    ) -> Fitted:
         """With the buckets and the idf of the training documents, and those documents' weights."""
-        n_columns = self._n_slots - 1
-        slot_columns = np.append(np.arange(n_columns, dtype=np.int32), np.int32(-1))
-        counts = self._counts(words, corpus, slot_columns, n_columns, n_jobs)
-        seen, idf = _seen_columns_and_idf(counts)
-        n_words = len(self.known.words)
-        buckets = (seen[n_words:] - n_words).astype(np.int32)
+        n_words, word_slots = len(self.known.words), self._word_slots(words)
+        counts = self._counts(word_slots, corpus, None, n_jobs)
+        frequencies = count_ids(counts.columns, self._n_slots)
+        buckets = np.flatnonzero(frequencies[n_words:-1] > 0).astype(np.int32)
+        frequencies = np.concatenate([frequencies[:n_words], frequencies[n_words + buckets]])
+        kinds = np.ones(len(frequencies), np.float32)
+        is_characters = np.isin(buckets, word_slots.ngrams.ids, kind="table")
+        kinds[n_words:] = np.where(is_characters, _CHARACTERS_WEIGHT, _RUN_WEIGHT)
+        idf = kinds * inverse_document_frequencies(frequencies, counts.n_rows, "smooth")
         features = replace(self, buckets=buckets, idf=idf if uses_idf else None)
-        counts = counts.renumber_in_place(features._slot_columns[:-1], features.n_features)
-        return features, features._weigh_in_place(counts)
+        counts = counts.renumber_in_place(features._slot_columns, features.n_features)
+        return Fitted(features, features._weigh_in_place(counts), idf)
 
     def rows(self, X: Documents, n_jobs: int | None) -> Rows:
         if len(self.buckets):
             words, corpus = self.known.tokenizer.encode_all(X, n_jobs)
-            counts = self._counts(words, corpus, self._slot_columns, self.n_features, n_jobs)
+            counts = self._counts(self._word_slots(words), corpus, self._slot_columns, n_jobs)
         else:
             counts = count_all_terms(self.known.lexicon.encode(X, n_jobs), n_jobs)
         return self._weigh_in_place(counts)
+
+    def traced_rows(self, X: Documents, n_jobs: int | None) -> Iterator[tuple[Rows, Occurrences]]:
+        """Each document's row, and where its features came from."""
+        words, corpus = self.known.tokenizer.encode_all(X, n_jobs)
+        word_slots = self._word_slots(words)
+        n_slots = (1 + word_slots.ngrams.lengths).tolist()
+        for position in range(corpus.n_documents):
+            document = corpus.block(slice(position, position + 1))
+            ids = document.ids.tolist()
+            terms: list[str] = []  # in the order of `_list_slots`
+            for first, word in enumerate(ids):
+                terms += [words[word]] * n_slots[word]
+                for stop in range(first + 2, min(first + self.word_ngrams, len(ids)) + 1):
+                    terms.append(" ".join(words[i] for i in ids[first:stop]))
+            features = self._slot_columns[self._slots(word_slots, document).ids]
+            [known] = np.nonzero(features >= 0)
+            counts = self._counts(word_slots, document, self._slot_columns, n_jobs=1)
+            occurrences = Occurrences(features[known], [as_given(terms[i]) for i in known])
+            yield self._weigh_in_place(counts), occurrences
 
     @property
     def _n_slots(self) -> int:
@@ -78,34 +133,37 @@ class Features:
         columns[n_words + self.buckets] = np.arange(n_words, self.n_features)
         return columns
 
-    def _counts(
-        self,
-        words: list[str],
-        corpus: Corpus,
-        slot_columns: np.ndarray,
-        n_columns: int,
-        n_jobs: int | None,
-    ) -> Rows:
-        n_words = len(self.known.words)
-        n_slots = self._n_slots
-        own = ids_of(words, self.known.ids, unknown=n_slots - 1)
-        word_slots = IdLists(own, np.arange(len(words) + 1), n_slots)
-        if self.char_ngram_range is not None:
+    def _word_slots(self, words: list[str]) -> _WordSlots:
+        own = ids_of(words, self.known.ids, unknown=self._n_slots - 1)
+        if self.char_ngram_range is None:
+            ngrams = IdLists(NO_COLUMNS, np.zeros(len(words) + 1, np.int64), self.n_buckets)
+        else:
             ngrams = Hashing.of(self.char_ngram_range, self.n_buckets).buckets_of(words)
-            word_slots = with_own_rows(ngrams, own, n_words)._replace(n_ids=n_slots)
-        hashes = word_hashes(words if self.word_ngrams > 1 else [])
+        return _WordSlots(own, ngrams, word_hashes(words) if self.word_ngrams > 1 else _NO_HASHES)
+
+    def _slots(self, word_slots: _WordSlots, documents: Corpus) -> Corpus:
+        own, (buckets, starts, n_buckets), hashes = word_slots
+        require_size("the words' slots", len(own), documents.n_words)
+        tables = own, buckets, starts, hashes
+        sizes = self.word_ngrams, len(self.known.words), n_buckets
+        slots, offsets = _list_slots(documents.ids, documents.offsets, *tables, *sizes)
+        return Corpus(slots, offsets, self._n_slots)
+
+    def _counts(
+        self, word_slots: _WordSlots, corpus: Corpus, columns: np.ndarray | None, n_jobs: int | None
+    ) -> Rows:
+        """Of the features, given the slots' `columns`, or else of the slots themselves."""
+        n_columns = self._n_slots if columns is None else self.n_features
 
         def count(block: Corpus) -> Rows:
-            slots = block.expanded(word_slots)
-            if self.word_ngrams > 1:
-                require_size("the words' hashes", len(hashes), block.n_words)
-                ngrams = hashes, self.word_ngrams, n_words, self.n_buckets
-                ids, offsets = _with_word_ngrams(slots, block, *ngrams)
-                slots = Corpus(ids, offsets, n_slots)
-            return count_terms(slots.renumber_in_place(slot_columns, n_columns))
+            slots = self._slots(word_slots, block)
+            return count_terms(
+                slots if columns is None else slots.renumber_in_place(columns, n_columns)
+            )
 
-        blocks = corpus.blocks(1 << 16, 1 << 10)
-        return map_rows(count, blocks, n_columns, n_jobs, self.word_ngrams * len(corpus.ids))
+        blocks = corpus.blocks(1 << 15, 1 << 10)
+        slots_per_token = self.word_ngrams + 4 * (self.char_ngram_range is not None)
+        return map_rows(count, blocks, n_columns, n_jobs, slots_per_token * len(corpus.ids))
 
     def _weigh_in_place(self, counts: Rows) -> Rows:
         if self.idf is None:
@@ -127,13 +185,6 @@ class Features:
         return cls(**{**state, "known": KnownWords.restore(state["known"])})
 
 
-def _seen_columns_and_idf(counts: Rows) -> tuple[np.ndarray, np.ndarray]:
-    frequencies = Frequencies.zeros(counts.n_columns)
-    frequencies.add(counts)
-    [seen] = frequencies.documents.nonzero()
-    return seen, inverse_document_frequencies(frequencies.documents[seen], counts.n_rows, "smooth")
-
-
 @inlined
 def _extended_hash(state: np.uint64, word_hash: np.uint32) -> np.uint64:
     """The hash of a run of words with one more. Stored classifiers depend on every bit of it.
@@ -153,23 +204,39 @@ def _bucket(state: np.uint64, n_buckets: int) -> np.int64:
 
 
 @kernel
-def _with_word_ngrams(
-    slots: Corpus, words: Corpus, hashes: np.ndarray, longest: int, first_slot: int, n_buckets: int
+def _list_slots(
+    ids: np.ndarray,
+    offsets: np.ndarray,
+    own: np.ndarray,
+    buckets: np.ndarray,
+    starts: np.ndarray,
+    hashes: np.ndarray,
+    longest: int,
+    first_bucket: int,
+    n_buckets: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each document's slots, followed by those of its runs of 2 to `longest` words."""
-    out = np.empty(len(slots.ids) + len(words.ids) * (longest - 1), np.int32)
-    offsets = np.empty(len(slots.offsets), np.int64)
-    offsets[0] = size = 0
+    """The arrays of a `Corpus` of slots, from those of a `Corpus` of words and their `_WordSlots`.
+
+    A token gives its word, its character n-grams, and the runs of 2 to `longest` words from it on.
+    """
+    size = len(ids) * longest
+    for word in ids:
+        size += starts[word + 1] - starts[word]
+    slots, slot_offsets = np.empty(size, np.int32), np.empty(len(offsets), np.int64)
+    slot_offsets[0] = size = 0
     for document in range(len(offsets) - 1):
-        for position in range(slots.offsets[document], slots.offsets[document + 1]):
-            out[size] = slots.ids[position]
+        stop = offsets[document + 1]
+        for position in range(offsets[document], stop):
+            word = np.uint32(ids[position])
+            slots[np.uint64(size)] = own[word]
             size += 1
-        stop = words.offsets[document + 1]
-        for first in range(words.offsets[document], stop):
-            state = np.uint64(hashes[words.ids[first]])
-            for following in range(first + 1, min(first + longest, stop)):
-                state = _extended_hash(state, hashes[words.ids[following]])
-                out[size] = first_slot + _bucket(state, n_buckets)
+            for entry in range(np.uint64(starts[word]), np.uint64(starts[word + 1])):
+                slots[np.uint64(size)] = first_bucket + buckets[entry]
                 size += 1
-        offsets[document + 1] = size
-    return out[:size], offsets
+            state = np.uint64(hashes[word] if longest > 1 else 0)
+            for following in range(position + 1, min(position + longest, stop)):
+                state = _extended_hash(state, hashes[ids[following]])
+                slots[np.uint64(size)] = first_bucket + _bucket(state, n_buckets)
+                size += 1
+        slot_offsets[document + 1] = size
+    return slots[:size], slot_offsets

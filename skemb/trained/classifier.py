@@ -1,4 +1,4 @@
-"""fastText's text classifier (Joulin et al. 2016)."""
+"""A linear text classifier on fastText's features (Joulin et al. 2016)."""
 
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
@@ -11,7 +11,6 @@ from sklearn.utils import Tags
 from skemb._docs import with_shared_docs
 from skemb._estimator.base import FittedAttribute, TextEstimator
 from skemb._estimator.fit import Fit, State
-from skemb._native.sizes import round_up
 from skemb._parameters import (
     AUTO,
     NGRAM_RANGE,
@@ -26,41 +25,71 @@ from skemb._parameters import (
     integer,
     one_of,
 )
+from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
 from skemb._text.known_words import KnownWords
-from skemb._text.tokenizer import Tokenizer
-from skemb._text.unspaced import COUNTS
-from skemb._text.vocabulary import commonest_words, count_words, resolve_min_count
+from skemb._text.vocabulary import (
+    Vocabulary,
+    commonest_words,
+    count_words,
+    keep_words,
+    require_tokens,
+    resolve_min_count,
+)
+from skemb.exceptions import InputError
+from skemb.results import Explanation
+from skemb.trained._calibration import calibrate
 from skemb.trained._epochs import EpochBudget, EpochLoop
+from skemb.trained._explanation import explain_score
 from skemb.trained._features import Features
+from skemb.trained._label_weights import CLASS_WEIGHT, ClassWeight, weigh_labels
 from skemb.trained._labels import read_labels
-from skemb.trained._linear_bags import LinearBags, train_classifier
+from skemb.trained._linear_bags import Examples, Trainer
+from skemb.trained._pretrained_words import center_in_place, counting_tokenizer, with_pretrained
+from skemb.trained._score_table import ScoreTable
+from skemb.trained._start import INIT
+from skemb.vectors.word_vectors import WordVectors
 
-_DOCUMENT_BUDGET = EpochBudget(n_to_see=1e5, fewest=5, most=100)
-_RATES = {"idf": 0.05, "uniform": 0.5}
+_DOCUMENT_BUDGET = EpochBudget(n_to_see=1e5, fewest=5, most=10)
+_LEARNING_RATE = 0.05
+_CHARACTER_NGRAMS = 4, 4
+# Character n-grams triple the work, which also grows with the classes. A large corpus gains little.
+_MOST_TOKENS_FOR_CHARACTERS, _MOST_WORK_FOR_CHARACTERS = 2_000_000, 200_000_000
+_N_TERMS = NONE | integer(1)
 
 
 class _Model(NamedTuple):
     features: Features
-    bags: LinearBags
+    table: ScoreTable
     classes: np.ndarray
     label_form: str  # as in `Labels`
 
+    @property
+    def is_binary(self) -> bool:
+        return self.label_form == "single" and len(self.classes) == 2
+
     def scores(self, X: Documents, n_jobs: int | None) -> np.ndarray:
-        return self.bags.scores(self.features.rows(X, n_jobs), n_jobs)
+        return self.table.scores(self.features.rows(X, n_jobs), n_jobs)
 
     def state(self) -> State:
-        return self._asdict() | {"features": self.features.state(), "bags": self.bags._asdict()}
+        return {
+            "features": self.features.state(),
+            "bags": self.table.state(),
+            "classes": self.classes,
+            "label_form": self.label_form,
+        }
 
     @classmethod
     def restore(cls, state: State) -> "_Model":
-        features = Features.restore(state["features"])
-        bags = LinearBags(**state["bags"])
-        return cls(features, bags, state["classes"], state["label_form"])
+        features, classes = Features.restore(state["features"]), state["classes"]
+        table = ScoreTable.restore(state["bags"], features.n_features, len(classes))
+        return cls(features, table, classes, state["label_form"])
 
 
 class _Record(NamedTuple):
     loss_curve: list[float]
+    n_components: int | None = None  # release 0.1.0 did not record these two
+    learning_rate: float | None = None
 
     @property
     def n_epochs(self) -> int:
@@ -69,7 +98,7 @@ class _Record(NamedTuple):
 
 @with_shared_docs
 class FastTextClassifier(ClassifierMixin, TextEstimator[_Model, _Record]):
-    """Classify raw text by a linear layer over the pooled vectors of its words and n-grams.
+    """Classify raw text by a linear model of its words and n-grams, with calibrated probabilities.
 
     `y` holds one label of any type for each document. For several labels, pass a 0/1 matrix or
     a list of labels for each document; `predict` answers in the same form.
@@ -77,19 +106,30 @@ class FastTextClassifier(ClassifierMixin, TextEstimator[_Model, _Record]):
     Parameters
     ----------
     n_components : int or "auto", default="auto"
-        "auto" is the number of classes, rounded up to a multiple of 16, and at most 128.
-    word_ngrams : int, default=1
-        Also use runs of up to this many words.
-    char_ngram_range : (int, int) or None, default=None
-        Also use character n-grams of these lengths, which lets unknown words count.
+        The most weights that a word or n-gram has. With more classes than that, it has weights
+        for the classes in which it is commonest. "auto" is the number of classes.
+    word_ngrams : int or "auto", default="auto"
+        Also use runs of up to this many words. "auto" is 2, or 1 if `max_features` is set.
+    char_ngram_range : (int, int), "auto" or None, default="auto"
+        Also use character n-grams of these lengths, which lets unknown words count. "auto" is
+        (4, 4) for up to 2 million tokens, or fewer with over 100 classes. It is None for more,
+        or if `word_ngrams` or `max_features` is set.
     n_buckets : int, default=2_000_000
         N-grams are hashed into this many buckets. Only those that training meets are stored.
     weighting : {"idf", "uniform"}, default="idf"
-        Pool by unit-length TF-IDF weights, or by fastText's plain mean, which learns more slowly.
+        Weigh a document's features by unit-length TF-IDF, or by fastText's plain mean.
     learning_rate : float or "auto", default="auto"
-        The first rate, which falls linearly. "auto" is 0.05 for "idf" and 0.5 for "uniform".
+        The first rate, which falls linearly. "auto" is 0.05. No rate diverges: at 0.1 one step
+        learns a document in full, and a higher rate acts as that one.
     epochs : int or "auto", default="auto"
-        "auto" makes more passes over fewer documents.
+        "auto" makes 5 to 10 passes, and more over fewer documents.
+    class_weight : dict, "balanced" or None, default=None
+        Multiplies the odds of each class; one that a dict leaves out has the weight 1. "balanced"
+        gives the classes equal weight in all. With several labels, it weighs the documents that
+        have a label equally with those that lack it.
+    init : WordVectors or None, default=None
+        Pretrained vectors of any width, which help most where labels are few. They stay fixed,
+        and their weighted sum gives further features. Words that only `init` knows count too.
     $all_words
     $text
     n_jobs : int or None, default=None
@@ -100,8 +140,14 @@ class FastTextClassifier(ClassifierMixin, TextEstimator[_Model, _Record]):
     ----------
     classes_ : ndarray of shape (n_classes,)
     vocabulary_ : dict of str to int
+        The words of the documents by falling count, and then those that only `init` knows.
     loss_curve_ : list of float
+        A document's mean loss in each epoch, which is 0 once all have their margins.
     n_epochs_ : int
+    n_components_ : int
+    word_ngrams_ : int
+    char_ngram_range_ : (int, int) or None
+    learning_rate_ : float
 
     Examples
     --------
@@ -112,10 +158,12 @@ class FastTextClassifier(ClassifierMixin, TextEstimator[_Model, _Record]):
 
     _rules: ClassVar = {
         "n_components": AUTO | RULES["n_components"],
-        "word_ngrams": integer(1, 64),
-        "char_ngram_range": NONE | NGRAM_RANGE,
-        "weighting": one_of(*_RATES),
+        "word_ngrams": AUTO | integer(1, 64),
+        "char_ngram_range": AUTO | NONE | NGRAM_RANGE,
+        "weighting": one_of("idf", "uniform"),
         "learning_rate": AUTO | POSITIVE,
+        "class_weight": CLASS_WEIGHT,
+        "init": INIT,
     }
     _fit_types = _Model, _Record
 
@@ -123,17 +171,23 @@ class FastTextClassifier(ClassifierMixin, TextEstimator[_Model, _Record]):
     vocabulary_ = FittedAttribute[dict[str, int]]("model.features.known.vocabulary", is_costly=True)
     loss_curve_ = FittedAttribute[list[float]]("record.loss_curve")
     n_epochs_ = FittedAttribute[int]("record.n_epochs")
+    n_components_ = FittedAttribute[int]("record.n_components", is_optional=True)
+    word_ngrams_ = FittedAttribute[int]("model.features.word_ngrams")
+    char_ngram_range_ = FittedAttribute[tuple[int, int] | None]("model.features.char_ngram_range")
+    learning_rate_ = FittedAttribute[float]("record.learning_rate", is_optional=True)
 
     def __init__(
         self,
         *,
         n_components: int | Auto = "auto",
-        word_ngrams: int = 1,
-        char_ngram_range: tuple[int, int] | None = None,
+        word_ngrams: int | Auto = "auto",
+        char_ngram_range: tuple[int, int] | Auto | None = "auto",
         n_buckets: int = 2_000_000,
         weighting: Literal["idf", "uniform"] = "idf",
         learning_rate: float | Auto = "auto",
         epochs: int | Auto = "auto",
+        class_weight: ClassWeight = None,
+        init: WordVectors | None = None,
         min_count: int = 1,
         max_features: int | None = None,
         tokenizer: Split | None = None,
@@ -152,6 +206,8 @@ class FastTextClassifier(ClassifierMixin, TextEstimator[_Model, _Record]):
         self.weighting = weighting
         self.learning_rate = learning_rate
         self.epochs = epochs
+        self.class_weight = class_weight
+        self.init = init
         self.min_count = min_count
         self.max_features = max_features
         self.tokenizer = tokenizer
@@ -168,18 +224,31 @@ class FastTextClassifier(ClassifierMixin, TextEstimator[_Model, _Record]):
         tags.classifier_tags.multi_label = True
         return tags
 
-    def fit(self, X: Documents, y: Any) -> Self:
-        """Learn from documents, which are read once, and their labels."""
+    def fit(self, X: Documents, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from documents, which are read once, and their labels.
+
+        Parameters
+        ----------
+        X : iterable of str or of lists of str
+        y : array-like or sparse matrix
+            A label, a list of labels or a row of 0 and 1 for each document.
+        sample_weight : array-like of shape (n_documents,) or None, default=None
+            Only the weights' ratios matter. A document with the weight 0 is left out of
+            everything, even of the vocabulary.
+
+        Returns
+        -------
+        self
+        """
         with self._fitting():
-            self._last_fit = self._fit(X, y)
+            self._last_fit = self._fit(X, y, sample_weight)
         return self
 
     def decision_function(self, X: Documents) -> np.ndarray:
         """The score of each class; for two classes, that of the second less that of the first."""
         model = self._current_fit.model
         scores = model.scores(X, self.n_jobs)
-        is_binary = model.label_form == "single" and len(model.classes) == 2
-        return scores[:, 1] - scores[:, 0] if is_binary else scores
+        return scores[:, 1] - scores[:, 0] if model.is_binary else scores
 
     def predict_proba(self, X: Documents) -> np.ndarray:
         """The probability of each of `classes_`. With several labels they need not sum to 1."""
@@ -207,24 +276,93 @@ class FastTextClassifier(ClassifierMixin, TextEstimator[_Model, _Record]):
         is_right = [set(a) == set(b) for a, b in zip(predicted, y, strict=True)]
         return float(np.average(is_right, weights=sample_weight))
 
-    def _fit(self, X: Documents, y: Any) -> Fit[_Model, _Record]:
-        tokenizer = Tokenizer.of(self, COUNTS)
+    def explain(self, X: Documents, k: int | None = 10, label: Any = None) -> list[Explanation]:
+        """The terms that drove the prediction for each document.
+
+        Parameters
+        ----------
+        X : iterable of str or of lists of str
+        k : int or None, default=10
+            List at most this many terms, or with None all of them.
+        label : one of `classes_`, or None, default=None
+            The class to explain. None is each document's likeliest one.
+
+        Returns
+        -------
+        list of Explanation
+            Its `score` is the label's in `decision_function`. For two classes it is the label's
+            lead over the other. A word's part includes those of its character n-grams.
+        """
+        model = self._current_fit.model
+        _N_TERMS.check("explain", "k", k)
+        classes = model.classes.tolist()
+        if label is not None and (np.ndim(label) or label not in classes):
+            raise InputError(f"label={label!r:.40} is no class. Choose one of {classes!r:.80}.")
+        given = None if label is None else classes.index(label)
+        explanations = []
+        for row, occurrences in model.features.traced_rows(X, self.n_jobs):
+            column = int(model.table.scores(row, n_jobs=1).argmax()) if given is None else given
+            rival = 1 - column if model.is_binary else None
+            explanations.append(
+                explain_score(model.table, row, occurrences, classes[column], column, rival, k)
+            )
+        return explanations
+
+    def _fit(self, X: Documents, y: Any, sample_weight: Any) -> Fit[_Model, _Record]:
+        tokenizer = counting_tokenizer(self, self.init)
         counted, corpus = count_words(X, tokenizer, self.n_jobs)
         labels = read_labels(y, corpus.n_documents)
+        targets = weigh_labels(labels, sample_weight, self.class_weight)
+        counted, corpus = _only_documents(targets.is_kept, counted, corpus)
         min_count = resolve_min_count(self.min_count, counted)
         words = counted.subset(commonest_words(counted, min_count, self.max_features)).words
+        words, vectors = with_pretrained(words, self.init, tokenizer, self.max_features)
 
-        lengths = self.char_ngram_range and (self.char_ngram_range[0], self.char_ngram_range[1])
-        known = KnownWords(tokenizer, words)
-        uses_idf = self.weighting == "idf"
-        features = Features(known, int(self.word_ngrams), lengths, int(self.n_buckets))
-        features, documents = features.fitted(counted.words, corpus, uses_idf, self.n_jobs)
+        n_classes = len(labels.classes)
+        features = self._features(KnownWords(tokenizer, words), counted.n_tokens, n_classes)
+        fitted = features.fitted(counted.words, corpus, self.weighting == "idf", self.n_jobs)
+        if vectors is not None:
+            center_in_place(vectors, fitted.documents)
+        examples = Examples.of(fitted, targets, vectors)
 
-        automatic = min(128, round_up(len(labels.classes), 16))
-        n_components = automatic if self.n_components == "auto" else int(self.n_components)
-        rate = _RATES[self.weighting] if self.learning_rate == "auto" else self.learning_rate
+        n_components = n_classes if self.n_components == "auto" else int(self.n_components)
+        rate = _LEARNING_RATE if self.learning_rate == "auto" else float(self.learning_rate)
         n_epochs = _DOCUMENT_BUDGET.n_epochs(self.epochs, corpus.n_documents)
-        loop = EpochLoop(type(self).__name__, n_epochs, n_jobs=1, verbose=self.verbose)
         random = generator(self.random_state)
-        bags, losses = train_classifier(documents, labels, n_components, loop, rate, random)
-        return Fit(_Model(features, bags, labels.classes, labels.form), _Record(losses))
+
+        def rehearse(chosen: np.ndarray) -> ScoreTable:
+            trainer = Trainer(examples, chosen, n_components)
+            trainer.run(EpochLoop("Calibration", n_epochs, 1, self.verbose), rate, random)
+            return trainer.table()
+
+        factor, offsets = calibrate(fitted, targets, rehearse, random)
+        trainer = Trainer(examples, np.arange(corpus.n_documents), n_components)
+        loop = EpochLoop(type(self).__name__, n_epochs, n_jobs=1, verbose=self.verbose)
+        losses = trainer.run(loop, rate, random)
+        table = trainer.table(factor, offsets + targets.offsets)
+        model = _Model(fitted.features, table, labels.classes, labels.form)
+        return Fit(model, _Record(losses, n_components, rate))
+
+    def _features(self, known: KnownWords, n_tokens: int, n_classes: int) -> Features:
+        """Whoever limits the vocabulary wants a small model, so "auto" then adds no n-grams."""
+        may_grow = self.max_features is None
+        word_ngrams = (2 if may_grow else 1) if self.word_ngrams == "auto" else self.word_ngrams
+        lengths = self.char_ngram_range
+        if lengths == "auto":
+            is_free = may_grow and self.word_ngrams == "auto"
+            most = min(_MOST_TOKENS_FOR_CHARACTERS, _MOST_WORK_FOR_CHARACTERS // n_classes)
+            lengths = _CHARACTER_NGRAMS if is_free and n_tokens <= most else None
+        lengths = lengths and (int(lengths[0]), int(lengths[1]))
+        return Features(known, int(word_ngrams), lengths, int(self.n_buckets))
+
+
+def _only_documents(
+    is_kept: np.ndarray, counted: Vocabulary, corpus: Corpus
+) -> tuple[Vocabulary, Corpus]:
+    """As if the other documents had never been read."""
+    if is_kept.all():
+        return counted, corpus
+    corpus = corpus.selected(is_kept)
+    require_tokens(corpus.n_documents, len(corpus.ids))
+    counted = Vocabulary(counted.words, corpus.word_counts(), len(corpus.ids))
+    return keep_words(counted, corpus, np.flatnonzero(counted.counts))
