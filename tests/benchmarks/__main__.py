@@ -10,6 +10,7 @@ MODULES = [
     "text",
     "rankers",
     "trained",
+    "classifier",
     "vectors",
     "scale",
     "memory",
