@@ -10,6 +10,6 @@ autodoc_typehints = "none"
 autodoc_default_options = {
     "members": True,
     "inherited-members": "BaseEstimator,_SetOutputMixin,tuple",
-    "exclude-members": "get_metadata_routing,set_score_request",
+    "exclude-members": "get_metadata_routing,set_fit_request,set_score_request",
 }
 exclude_patterns = ["_build"]

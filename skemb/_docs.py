@@ -60,9 +60,15 @@ _SHARED = {
             Fixed terms, which override the three limits. They are normalised as the text is, and
             the longest that the text holds wins, such as "e-mail" over "mail".
     """,
-    "sampling": """
+    "losses": """
+        loss : {"negative", "hierarchical", "softmax"}, default="negative"
+            Negative sampling tells a word from a few noise words. The other two give true
+            probabilities, and so `score_samples`: "hierarchical" by the word's path through a
+            binary tree, and "softmax" by scoring every word, of which it takes at most 10,000.
         negative : int, default=5
-            Noise words for each prediction.
+            Noise words for each prediction of negative sampling.
+    """,
+    "sampling": """
         subsample : float, "auto" or None, default="auto"
             Each epoch keeps a token of relative frequency f with probability
             sqrt(subsample / f). "auto" is a threshold for large corpora, or one over the number
@@ -85,11 +91,30 @@ _SHARED = {
             Threads; -1 is every core, and None follows ``joblib.parallel_config`` or is 1. The
             result does not depend on them.
     """,
-    "lock_free_n_jobs": """
+    "in_step_n_jobs": """
         n_jobs : int or None, default=None
-            Threads; -1 is every core, and None follows ``joblib.parallel_config`` or is 1. Several
-            threads update the vectors without locks, so only one thread gives the same bits for
-            the same `random_state`.
+            Threads; -1 is every core, and None follows ``joblib.parallel_config`` or is 1. The same
+            `random_state` gives the same bits with the same number of threads.
+    """,
+    "checkpoint": """
+        checkpoint : path or None, default=None
+            A file that `fit` writes after each epoch. If the fit is stopped or killed, the same fit
+            goes on from there, to the same result.
+    """,
+    "score_samples": """
+        The log-likelihood of each document, with ``loss="hierarchical"`` or ``"softmax"``.
+
+        It is the sum of the natural logarithms of the probabilities of all the model's predictions
+        in the document, with whole windows. Unknown words are left out. A longer document scores
+        lower, so compare models on one document, or documents of one length.
+
+        Parameters
+        ----------
+        X : iterable of str or of lists of str
+
+        Returns
+        -------
+        ndarray of shape (n_documents,)
     """,
     "training": """
         random_state : int, RandomState or None, default=None

@@ -19,6 +19,7 @@ TermFrequency = Literal["raw", "log", "binary"]
 InverseFrequency = Literal["smooth", "standard", "plus_one"] | None
 Analysis = Literal["word", "char", "char_wb"]
 Norm = Literal["l2", "l1"] | None
+LossName = Literal["negative", "hierarchical", "softmax"]
 Meaning = TypeVar("Meaning")
 
 
@@ -138,6 +139,7 @@ RULES = {
     "verbose": BOOLEAN | integer(0),
     "window": integer(1, 100_000),
     "negative": integer(1, 1000),
+    "negative_power": number(-10, 10),
     "subsample": one_of("auto", None) | POSITIVE,
     "epochs": AUTO | integer(1, 1_000_000),
     "learning_rate": POSITIVE,

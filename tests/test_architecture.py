@@ -27,8 +27,8 @@ LAYERS = [
     "evaluation",
     "plot",
 ]
-# Of named tuples, and of the arrays in numba's documented low-level API.
-PUBLIC_IN_ALL_BUT_NAME = {"_asdict", "_replace", "_getvalue"}
+# Of named tuples, of the arrays in numba's low-level API, and of scikit-learn's callbacks.
+PUBLIC_IN_ALL_BUT_NAME = {"_asdict", "_replace", "_getvalue", "_init_callback_context"}
 PACKAGE = Path(skemb.__file__).parent
 
 

@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
 from sklearn.base import BaseEstimator
+from sklearn.callback import CallbackContext
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
@@ -71,7 +72,8 @@ class TextEstimator(BaseEstimator, Generic[Model, Record]):
         return twin
 
     def __getstate__(self) -> State:
-        state = self.__dict__.copy()
+        attributes = self.__dict__.copy().items()  # while a fit runs, its context is among them
+        state = {name: item for name, item in attributes if not isinstance(item, CallbackContext)}
         fit = state.pop("_last_fit", None)
         state["_fit"] = None if fit is None else fit.state
         state[VERSION_KEY] = VERSION

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Mapping
 from functools import cache
 from pathlib import Path
 from types import FunctionType
@@ -12,7 +12,7 @@ import numpy as np
 from numba import config, njit, types
 from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # Not "nnan" or "ninf": top-k starts from -inf, and a diverged model must stay visibly diverged.
@@ -50,8 +50,8 @@ def kernel(function: Any, variant: object = "") -> Callable[..., Any]:
         return njit(fastmath=_FASTMATH, **_OPTIONS)(named)
 
 
-def kernel_family(function: Any) -> Callable[[int], Callable[..., Any]]:
-    """A kernel that is compiled once for each value of a small integer.
+def kernel_family(function: Any) -> Callable[[Hashable], Callable[..., Any]]:
+    """A kernel that is compiled once for each of a few variants of its arguments' types.
 
     Each variant has a cache file of its own. Processes that add different signatures to one
     file at the same moment, as a grid search would, can overwrite each other's code.
@@ -62,6 +62,21 @@ def kernel_family(function: Any) -> Callable[[int], Callable[..., Any]]:
 def inlined(function: Any) -> Callable[..., Any]:
     """Compile a helper that only kernels call."""
     return njit(forceinline=True, no_cpython_wrapper=True, fastmath=_FASTMATH, **_OPTIONS)(function)
+
+
+def by_type(helpers: Mapping[type, Any]) -> Callable[..., Any]:
+    """For kernels: the `inlined` helper that goes with the named tuple in the first argument."""
+
+    def call(*arguments: Any) -> Any:
+        raise TypeError("Only a kernel can call this.")
+
+    options = {"forceinline": True, "fastmath": _FASTMATH, "error_model": "numpy"}
+
+    @overload(call, jit_options=options, strict=False)
+    def choose(*kinds: Any) -> Any:
+        return helpers[kinds[0].instance_class].py_func
+
+    return call
 
 
 @intrinsic

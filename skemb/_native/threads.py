@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from joblib import cpu_count
 from joblib.parallel import get_active_backend
@@ -26,11 +26,6 @@ def thread_count(n_jobs: int | None) -> int:
         is_local = backend.default_n_jobs == 1
         n_jobs = int(configured) if configured and is_local else 1
     return n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs)
-
-
-def may_use_threads(n_jobs: int | None) -> bool:
-    """For an estimator's tags, which must not fail on a parameter that `fit` will refuse."""
-    return RULES["n_jobs"].accepts(n_jobs) and thread_count(n_jobs) > 1
 
 
 def run_jobs(
@@ -65,7 +60,9 @@ def _run_in_pool(
     jobs: Iterable[Job],
     n_threads: int,
     collect: Callable[[Result], object],
+    release: Callable[[], None] = lambda: None,
 ) -> None:
+    """`release` frees the jobs that wait for each other, when no further one will start."""
     name = f"skemb-{id(jobs)}-"
     pool = ThreadPoolExecutor(n_threads, thread_name_prefix=name)
     running: deque[Future[Result]] = deque()
@@ -77,10 +74,47 @@ def _run_in_pool(
         while running:
             collect(running.popleft().result())
     finally:
+        release()
         pool.shutdown(cancel_futures=True)
         for thread in threading.enumerate():  # the pool loses a thread that Ctrl-C caught starting
             if thread.name.startswith(name) and thread.is_alive():
                 thread.join()
+
+
+class Seat(NamedTuple):
+    """A job's place among those that run in step."""
+
+    number: int
+    wait: Callable[[], object]  # until all of them have come as far
+
+
+def run_in_step(
+    work: Callable[[Job, Seat], Result],
+    jobs: Iterable[Job],
+    n_threads: int,
+    collect: Callable[[Result], object],
+) -> None:
+    """Like `run_jobs`, but in whole rounds of `n_threads` jobs, which must wait equally often."""
+    if n_threads == 1:
+        run_jobs(lambda job: work(job, Seat(0, lambda: None)), jobs, 1, collect)
+        return
+    barrier = threading.Barrier(n_threads)
+
+    def take_part(numbered: tuple[int, Job]) -> list[Result]:
+        number, job = numbered
+        try:
+            return [work(job, Seat(number % n_threads, barrier.wait))]
+        except threading.BrokenBarrierError:  # the job that broke it has the error to report
+            return []
+        except BaseException:
+            barrier.abort()
+            raise
+
+    def collect_any(results: list[Result]) -> None:
+        for result in results:
+            collect(result)
+
+    _run_in_pool(take_part, enumerate(jobs), n_threads, collect_any, barrier.abort)
 
 
 def map_jobs(

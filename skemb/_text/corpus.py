@@ -24,6 +24,11 @@ class IdLists(NamedTuple):
     def lengths(self) -> np.ndarray:
         return self.offsets[1:] - self.offsets[:-1]
 
+    def without_negatives(self) -> "IdLists":
+        is_kept = self.ids >= 0
+        n_before = np.concatenate([[0], is_kept.cumsum()])
+        return IdLists(self.ids[is_kept], n_before[self.offsets], self.n_ids)
+
 
 class Corpus(NamedTuple):
     """Document `i` is ``ids[offsets[i] : offsets[i + 1]]``.

@@ -12,7 +12,7 @@ from skemb._native.sizes import ceil_div
 from skemb._text.corpus import Corpus
 from skemb.contextual._elmo_network import Network
 from skemb.contextual._torch import length_batches
-from skemb.trained._epochs import EpochLoop, Progress
+from skemb.trained._epochs import CurrentFit, EpochLoop, Progress
 
 _BATCH_TOKENS = 8192
 _TRAINING_LENGTH = 32  # words; gradients go no further back
@@ -118,6 +118,7 @@ def train(
     loop: EpochLoop,
     learning_rate: float,
     random: np.random.Generator,
+    current_fit: CurrentFit,
 ) -> list[float]:
     """Predict the next and the previous word, by Adam with a sampled softmax."""
     sentences = Sentences.of(corpus, _TRAINING_LENGTH)
@@ -157,7 +158,7 @@ def train(
         optimizer.step()
         return Progress(float(loss.detach()) * len(targets), len(targets), len(targets) // 2)
 
-    return loop.run(step, batches, len(corpus.ids), "token")
+    return loop.run(loop.in_jobs(step, batches), len(corpus.ids), "token", current_fit)
 
 
 def _sampled_loss(

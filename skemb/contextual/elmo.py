@@ -1,12 +1,13 @@
 """Embeddings from a bidirectional language model (Peters et al. 2018)."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
+from sklearn.callback import CallbackSupportMixin
 
 from skemb._docs import with_shared_docs
 from skemb._estimator.base import FittedAttribute
@@ -55,6 +56,9 @@ from skemb.trained._epochs import EpochBudget, EpochLoop, check_not_diverged
 _TOKEN_BUDGET = EpochBudget(n_to_see=1e6, fewest=1, most=20)
 _PATH = Rule("a path", lambda value: isinstance(value, str | os.PathLike))
 
+# The weights, the words that they predict, and the loss curve.
+_Learned = tuple[Weights, dict[str, int] | None, list[float] | None]
+
 
 class _Record(NamedTuple):
     loss_curve: list[float] | None  # None for published weights
@@ -65,7 +69,7 @@ class _Record(NamedTuple):
 
 
 @with_shared_docs
-class ELMo(TextTransformer[ElmoModel, _Record]):
+class ELMo(CallbackSupportMixin, TextTransformer[ElmoModel, _Record]):
     """Give each word a vector that depends on its spelling and on the words around it.
 
     `fit` trains a small language model on the documents, unless `weights` are given. `transform`
@@ -192,18 +196,19 @@ class ELMo(TextTransformer[ElmoModel, _Record]):
         options = self._options()
         counted, corpus = count_words(X, tokenizer, self.n_jobs)
         counted, corpus = keep_words(counted, corpus, alphabetical_order(counted.words))
-        if self.weights is None:
-            weights, vocabulary, losses = self._train(options, counted, corpus)
-        else:
-            weights = read_weights(self.weights, options)
-            vocabulary = None
-            losses = None
 
-        even = LayerMix.even(N_LAYERS)
-        model = ElmoModel(tokenizer, options, weights, vocabulary, self.max_length, even)
-        pool = cache(partial(model.pooled, counted.words, corpus, self.device))
-        mix = fit_mix(self.layer_mix, N_LAYERS, pool, y)
-        return Fit(replace(model, mix=mix), _Record(losses)), lambda: mix.apply(pool())
+        def finished(learned: _Learned) -> tuple[Fit[ElmoModel, _Record], TrainingRows]:
+            weights, vocabulary, losses = learned
+            even = LayerMix.even(N_LAYERS)
+            model = ElmoModel(tokenizer, options, weights, vocabulary, self.max_length, even)
+            pool = cache(partial(model.pooled, counted.words, corpus, self.device))
+            mix = fit_mix(self.layer_mix, N_LAYERS, pool, y)
+            return Fit(replace(model, mix=mix), _Record(losses)), lambda: mix.apply(pool())
+
+        if self.weights is not None:
+            return finished((read_weights(self.weights, options), None, None))
+        loop = EpochLoop(self, _TOKEN_BUDGET.n_epochs(self.epochs, len(corpus.ids)), 1, X, y)
+        return finished(self._train(options, counted, corpus, loop, lambda now: finished(now)[0]))
 
     def _options(self) -> Options:
         if self.options is not None:
@@ -215,9 +220,13 @@ class ELMo(TextTransformer[ElmoModel, _Record]):
         return laptop_options(int(self.n_components))
 
     def _train(
-        self, options: Options, counted: Vocabulary, corpus: Corpus
-    ) -> tuple[Weights, dict[str, int] | None, list[float] | None]:
-        """The weights, the words that they predict, and the loss curve."""
+        self,
+        options: Options,
+        counted: Vocabulary,
+        corpus: Corpus,
+        loop: EpochLoop,
+        as_fit: Callable[[_Learned], Fit[ElmoModel, _Record]],
+    ) -> _Learned:
         from skemb.contextual._elmo_runner import train
 
         min_count = resolve_min_count(self.min_count, counted)
@@ -227,12 +236,15 @@ class ELMo(TextTransformer[ElmoModel, _Record]):
         classes = ids_of(counted.words, vocabulary, unknown=len(vocabulary))
         first_weights = random_weights(options, len(vocabulary) + 1, random)
         network = new_network(options, first_weights, self.device)
-        n_epochs = _TOKEN_BUDGET.n_epochs(self.epochs, len(corpus.ids))
-        loop = EpochLoop("ELMo", n_epochs, n_jobs=1, verbose=self.verbose)
-        losses = train(network, counted.words, classes, corpus, loop, self.learning_rate, random)
-        weights = {name: weight.detach().cpu().numpy() for name, weight in network.weights.items()}
-        check_not_diverged(self.learning_rate, *weights.values())
-        return weights, vocabulary, losses
+
+        def learned(losses: list[float]) -> _Learned:
+            tensors = network.weights.items()
+            weights = {name: weight.detach().cpu().numpy().copy() for name, weight in tensors}
+            check_not_diverged(self.learning_rate, *weights.values())
+            return weights, vocabulary, losses
+
+        training = counted.words, classes, corpus, loop, self.learning_rate, random
+        return learned(train(network, *training, lambda losses: as_fit(learned(losses))))
 
     def _transform(self, X: Documents) -> np.ndarray:
         model = self._current_fit.model

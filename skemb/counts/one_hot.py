@@ -84,7 +84,9 @@ class OneHotWords(WordModel[_Presence, VocabularyRecord]):
         self.stemmer = stemmer
         self.n_jobs = n_jobs
 
-    def _fit_words(self, X: Documents) -> tuple[Fit[_Presence, VocabularyRecord], EmbeddedText]:
+    def _fit_words(
+        self, X: Documents, y: Any
+    ) -> tuple[Fit[_Presence, VocabularyRecord], EmbeddedText]:
         text = read_text_on_workers(X, Tokenizer.of(self, WINDOWS), self, alphabetical=True)
         identity = sparse.eye_array(len(text.words), format="csr", dtype=np.float32)
         lookup = WordLookup(text.tokenizer, learned_vectors(text.vocabulary, identity))

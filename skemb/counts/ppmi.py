@@ -238,7 +238,7 @@ class PPMIVectorizer(WordModel[Pooler, _Record]):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _fit_words(self, X: Documents) -> tuple[Fit[Pooler, _Record], EmbeddedText]:
+    def _fit_words(self, X: Documents, y: Any) -> tuple[Fit[Pooler, _Record], EmbeddedText]:
         text = read_text_on_workers(X, Tokenizer.of(self, WINDOWS), self)
         require_contexts(text, self)
         n_words = len(text.words)

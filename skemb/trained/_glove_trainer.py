@@ -5,11 +5,12 @@ is symmetric, so half of it is stored, and each stored cell also serves with its
 """
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from skemb._estimator.fit import Fit
 from skemb._native.jit import kernel
 from skemb._native.padding import padded_zeros
 from skemb._native.random import below, random_bits
@@ -17,6 +18,7 @@ from skemb._native.rows import Rows
 from skemb._native.simd import LANES, fma, load, prefetch, store, total, zeros
 from skemb._native.sizes import ceil_div, require_size
 from skemb._native.threads import map_jobs
+from skemb.trained._checkpoint import Learned
 from skemb.trained._epochs import EpochLoop, Progress, check_not_diverged
 from skemb.trained._start import Start
 
@@ -101,7 +103,9 @@ def train_glove(
     rate: float,
     use_bias: bool,
     random: np.random.Generator,
+    as_fit: Callable[[TrainedGloVe], Fit[Any, Any]],
 ) -> TrainedGloVe:
+    """`as_fit` shows the callbacks a model that is still in training."""
     rows = grid.rows
     width = start.vectors.shape[1]
     words, contexts = Side.start(grid.n_rows, width, random), Side.start(grid.n_rows, width, random)
@@ -114,11 +118,18 @@ def train_glove(
         n_cells = len(block.cells) + len(block.mirrored)
         return Progress(loss, n_cells, n_cells)
 
-    losses = loop.run(work, lambda epoch: grid.diagonals(random), grid.n_cells, "cell")
-    check_not_diverged(rate, words.vectors, contexts.vectors)
-    sums, context_vectors = words.vectors[rows, :width], contexts.vectors[rows, :width]
-    sums += context_vectors
-    return TrainedGloVe(sums, context_vectors, words.biases[rows], contexts.biases[rows], losses)
+    def trained(losses: list[float]) -> TrainedGloVe:
+        check_not_diverged(rate, words.vectors, contexts.vectors)
+        sums, context_vectors = words.vectors[rows, :width], contexts.vectors[rows, :width]
+        sums += context_vectors
+        biases = words.biases[rows], contexts.biases[rows]
+        return TrainedGloVe(sums, context_vectors, *biases, losses)
+
+    epoch = loop.in_jobs(work, lambda epoch: grid.diagonals(random))
+    learned = Learned.in_place([*words, *contexts])
+    return trained(
+        loop.run(epoch, grid.n_cells, "cell", lambda losses: as_fit(trained(losses)), learned)
+    )
 
 
 @kernel

@@ -13,7 +13,7 @@ from skemb._native.columns import transposed
 from skemb._native.jit import borrowed, inlined, kernel
 from skemb._native.rows import Rows
 from skemb._native.sizes import require_size
-from skemb.trained._epochs import EpochLoop, Progress, falling_rate
+from skemb.trained._epochs import EpochLoop, Progress, TrainEpoch, falling_rate
 from skemb.trained._features import Fitted
 from skemb.trained._label_weights import Targets
 from skemb.trained._score_table import Embeddings, ScoreTable, pooled, zero_weights
@@ -78,10 +78,9 @@ class Trainer:
         # From -1 for a class that no document has, to 1 for one that all have.
         self._biases = (2 * members.lengths / len(chosen) - 1).astype(np.float32)
 
-    def run(
+    def epochs(
         self, loop: EpochLoop, learning_rate: float, random: np.random.Generator
-    ) -> list[float]:
-        """Train, and return the loss curve."""
+    ) -> TrainEpoch:
         inputs, targets, _, _ = self._examples
         n_documents = len(self._chosen)
         first_rate = min(_RATE_UNIT * learning_rate, 1.0)
@@ -103,7 +102,7 @@ class Trainer:
             loss = step_through(inputs, targets.rows, targets.weights, order, rates, *model)
             return Progress(loss, len(order), len(order))
 
-        return loop.run(train, jobs, n_documents, "document")
+        return loop.in_jobs(train, jobs)
 
     def table(self, factor: float = 1.0, offsets: np.ndarray | float = 0.0) -> ScoreTable:
         """A copy of the model so far, with its scores times `factor` and plus the `offsets`."""

@@ -36,7 +36,6 @@ class Start(NamedTuple):
 
     rows: np.ndarray
     vectors: np.ndarray
-    contexts: np.ndarray | None = None  # if training goes on from an earlier batch
 
     @classmethod
     def of(

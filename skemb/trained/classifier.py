@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 from scipy.special import expit, softmax
 from sklearn.base import ClassifierMixin
+from sklearn.callback import CallbackSupportMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 
@@ -97,7 +98,7 @@ class _Record(NamedTuple):
 
 
 @with_shared_docs
-class FastTextClassifier(ClassifierMixin, TextEstimator[_Model, _Record]):
+class FastTextClassifier(CallbackSupportMixin, ClassifierMixin, TextEstimator[_Model, _Record]):
     """Classify raw text by a linear model of its words and n-grams, with calibrated probabilities.
 
     `y` holds one label of any type for each document. For several labels, pass a 0/1 matrix or
@@ -330,18 +331,23 @@ class FastTextClassifier(ClassifierMixin, TextEstimator[_Model, _Record]):
         n_epochs = _DOCUMENT_BUDGET.n_epochs(self.epochs, corpus.n_documents)
         random = generator(self.random_state)
 
+        loop = EpochLoop(self, n_epochs, 1, X, y)
+
         def rehearse(chosen: np.ndarray) -> ScoreTable:
             trainer = Trainer(examples, chosen, n_components)
-            trainer.run(EpochLoop("Calibration", n_epochs, 1, self.verbose), rate, random)
+            loop.rehearse(trainer.epochs(loop, rate, random))
             return trainer.table()
 
         factor, offsets = calibrate(fitted, targets, rehearse, random)
         trainer = Trainer(examples, np.arange(corpus.n_documents), n_components)
-        loop = EpochLoop(type(self).__name__, n_epochs, n_jobs=1, verbose=self.verbose)
-        losses = trainer.run(loop, rate, random)
-        table = trainer.table(factor, offsets + targets.offsets)
-        model = _Model(fitted.features, table, labels.classes, labels.form)
-        return Fit(model, _Record(losses, n_components, rate))
+
+        def as_fit(losses: list[float]) -> Fit[_Model, _Record]:
+            table = trainer.table(factor, offsets + targets.offsets)
+            model = _Model(fitted.features, table, labels.classes, labels.form)
+            return Fit(model, _Record(losses, n_components, rate))
+
+        train_epoch = trainer.epochs(loop, rate, random)
+        return as_fit(loop.run(train_epoch, corpus.n_documents, "document", as_fit))
 
     def _features(self, known: KnownWords, n_tokens: int, n_classes: int) -> Features:
         """Whoever limits the vocabulary wants a small model, so "auto" then adds no n-grams."""

@@ -1,24 +1,20 @@
 """Paragraph vectors (Le and Mikolov 2014)."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
-from typing import ClassVar, Literal, NamedTuple
+import copy
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
-from sklearn.utils import Tags
+from sklearn.callback import CallbackSupportMixin
+from sklearn.utils.metaestimators import available_if
 
 from skemb._docs import with_shared_docs
 from skemb._estimator.base import FittedAttribute
-from skemb._estimator.fit import Fit, State
-from skemb._native.caching import derived
+from skemb._estimator.fit import Fit
 from skemb._native.jit import read_only
-from skemb._native.padding import padded_copy
-from skemb._native.random import as_chances
-from skemb._native.threads import may_use_threads
 from skemb._parameters import (
     Auto,
+    LossName,
     Norm,
-    Options,
     Seed,
     Split,
     StopWords,
@@ -26,84 +22,23 @@ from skemb._parameters import (
 )
 from skemb._text.documents import Documents
 from skemb._text.training_text import read_text
-from skemb.trained._negative_sampling.architectures import (
-    Architecture,
+from skemb.exceptions import InputError
+from skemb.trained._checkpoint import CheckpointPath
+from skemb.trained._epochs import EpochBudget
+from skemb.trained._start import starting_tokenizer
+from skemb.trained._word2vec.architectures import (
     DbowSteps,
-    DmSteps,
 )
-from skemb.trained._negative_sampling.inference import FrozenModel, infer
-from skemb.trained._negative_sampling.plan import TOKEN_BUDGET, Plan
-from skemb.trained._negative_sampling.sampling import keep_probabilities
-from skemb.trained._negative_sampling.trainer import train
-from skemb.trained._start import INIT, starting_tokenizer
-from skemb.vectors._dense_rows import Finish
-from skemb.vectors._lookup import Embedded, EmbeddedText, WordLookup
-from skemb.vectors._word_model import WordModel
+from skemb.trained._word2vec.document_model import ARCHITECTURES, DocumentModel
+from skemb.trained._word2vec.likelihood import gives_probabilities
+from skemb.trained._word2vec.plan import TRAINING_RULES, Automatic, Plan
+from skemb.trained._word2vec.trainer import Trained, train
+from skemb.vectors._dense_rows import multiply_all
+from skemb.vectors._lookup import EmbeddedText, WordLookup
+from skemb.vectors._word_model import WordModel, learned_vectors
 from skemb.vectors.word_vectors import WordVectors
 
-_ARCHITECTURES = Options[Callable[[int, int], Architecture]](
-    "architecture", {"dbow": DbowSteps, "dm": DmSteps}
-)
-_BUDGET = TOKEN_BUDGET._replace(fewest=10)
-
-
-@dataclass(frozen=True, eq=False)
-class _Inference:
-    lookup: WordLookup
-    context_vectors: np.ndarray
-    architecture: str
-    window: int
-    negative: int
-    subsample: float | None
-    n_epochs: int
-    learning_rate: float
-    seed: int
-    norm: str | None
-
-    def rows(self, embedded: Embedded, n_jobs: int | None) -> np.ndarray:
-        corpus, width = embedded.corpus, embedded.matrix.shape[1]
-        vectors = infer(self._frozen, corpus, width, n_jobs)
-        # Subsampling can pass over every word of a short document, in every epoch.
-        is_untrained = ~vectors.any(axis=1) & (corpus.lengths > 0)
-        if is_untrained.any():
-            untrained = corpus.selected(is_untrained)
-            vectors[is_untrained] = infer(self._keeping_all, untrained, width, n_jobs)
-        return self._finish.apply_in_place(vectors, corpus.offsets)
-
-    @derived
-    def _finish(self) -> Finish:
-        return Finish.of(self.context_vectors.shape[1], self.norm)
-
-    @derived
-    def _frozen(self) -> FrozenModel:
-        steps = _ARCHITECTURES[self.architecture](self.window, self.negative)
-        matrix = self.lookup.vectors.matrix
-        counts = np.asarray(self.lookup.vectors.counts)
-        has_windows = isinstance(steps, DmSteps)
-        return FrozenModel(
-            has_windows,
-            padded_copy(matrix if has_windows else matrix[:0]),
-            padded_copy(self.context_vectors),
-            steps.drawing().sampler(counts, keep_probabilities(counts, self.subsample)),
-            self.n_epochs,
-            self.learning_rate,
-            self.seed,
-        )
-
-    @derived
-    def _keeping_all(self) -> FrozenModel:
-        chances = as_chances(np.ones(len(self.context_vectors)))
-        return self._frozen._replace(sampler=self._frozen.sampler._replace(chances=chances))
-
-    def state(self) -> State:
-        plain = {field.name: getattr(self, field.name) for field in fields(self)}
-        return plain | {"lookup": self.lookup.state()}
-
-    @classmethod
-    def restore(cls, state: State) -> "_Inference":
-        lookup = WordLookup.restore(state["lookup"])
-        contexts = read_only(state["context_vectors"])
-        return cls(**{**state, "lookup": lookup, "context_vectors": contexts})
+_AUTOMATIC = Automatic(EpochBudget(n_to_see=5e6, fewest=10, most=100))
 
 
 class _Record(NamedTuple):
@@ -113,7 +48,7 @@ class _Record(NamedTuple):
 
 
 @with_shared_docs
-class Doc2Vec(WordModel[_Inference, _Record]):
+class Doc2Vec(CallbackSupportMixin, WordModel[DocumentModel, _Record]):
     """Give each document the vector that best predicts its words.
 
     `transform` trains a new vector for each document with all else frozen. That is seeded by the
@@ -130,12 +65,16 @@ class Doc2Vec(WordModel[_Inference, _Record]):
     window : int, default=5
         Only "dm" uses it.
     learning_rate : float, default=0.05
+    $losses
+    negative_power : float, default=0.75
+        Noise words are drawn by their counts to this power. 0 draws all words alike.
     $sampling
     $init
     $vocabulary
     $text
-    $lock_free_n_jobs
+    $in_step_n_jobs
     $training
+    $checkpoint
 
     Attributes
     ----------
@@ -157,8 +96,8 @@ class Doc2Vec(WordModel[_Inference, _Record]):
     ((3, 8), (1, 8))
     """
 
-    _rules: ClassVar = {"init": INIT, "architecture": one_of(*_ARCHITECTURES)}
-    _fit_types = _Inference, _Record
+    _rules: ClassVar = TRAINING_RULES | {"architecture": one_of(*ARCHITECTURES)}
+    _fit_types = DocumentModel, _Record
 
     document_vectors_ = FittedAttribute[np.ndarray]("record.document_vectors")
     context_vectors_ = FittedAttribute[np.ndarray]("model.context_vectors")
@@ -174,7 +113,9 @@ class Doc2Vec(WordModel[_Inference, _Record]):
         n_components: int = 100,
         window: int = 5,
         learning_rate: float = 0.05,
+        loss: LossName = "negative",
         negative: int = 5,
+        negative_power: float = 0.75,
         subsample: float | Auto | None = "auto",
         epochs: int | Auto = "auto",
         init: WordVectors | None = None,
@@ -188,13 +129,16 @@ class Doc2Vec(WordModel[_Inference, _Record]):
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: bool = False,
+        checkpoint: CheckpointPath = None,
     ) -> None:
         self.architecture = architecture
         self.norm = norm
         self.n_components = n_components
         self.window = window
         self.learning_rate = learning_rate
+        self.loss = loss
         self.negative = negative
+        self.negative_power = negative_power
         self.subsample = subsample
         self.epochs = epochs
         self.init = init
@@ -208,29 +152,47 @@ class Doc2Vec(WordModel[_Inference, _Record]):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.checkpoint = checkpoint
 
-    def __sklearn_tags__(self) -> Tags:
-        return replace(super().__sklearn_tags__(), non_deterministic=may_use_threads(self.n_jobs))
+    @available_if(gives_probabilities)
+    @with_shared_docs
+    def score_samples(self, X: Documents) -> np.ndarray:
+        """$score_samples"""
+        return self._current_fit.model.log_likelihoods(X, self.n_jobs)
 
-    def _fit_words(self, X: Documents) -> tuple[Fit[_Inference, _Record], EmbeddedText]:
+    def _fit_words(self, X: Documents, y: Any) -> tuple[Fit[DocumentModel, _Record], EmbeddedText]:
+        steps = ARCHITECTURES[self.architecture](self.window)
+        has_no_word_rows = isinstance(steps, DbowSteps) and self.loss == "hierarchical"
+        if has_no_word_rows and self.init is not None:
+            raise InputError(
+                'With architecture="dbow" and loss="hierarchical", no word has a vector to start '
+                'from init. Use architecture="dm" or another loss.'
+            )
         text = read_text(X, starting_tokenizer(self), self)
-        plan = Plan.of(self, text, _BUDGET)
-        steps = _ARCHITECTURES[self.architecture](self.window, self.negative)
-        trained = train(text.corpus, steps, plan)
-        trained.document_vectors[text.corpus.lengths == 0] = 0
+        plan = Plan.of(self, (X, y), text, steps, _AUTOMATIC).resumable(text)
 
-        lookup = WordLookup(text.tokenizer, trained.word_vectors)
-        model = _Inference(
-            lookup,
-            read_only(trained.context_vectors),
-            self.architecture,
-            self.window,
-            self.negative,
-            plan.subsample,
-            plan.loop.n_epochs,
-            plan.learning_rate,
-            int(plan.random.integers(2**62)),
-            self.norm,
-        )
-        record = _Record(text.min_count, trained.document_vectors, trained.loss_curve)
-        return Fit(model, record), lookup.embed_training(text, self.n_jobs)
+        def as_fit(trained: Trained) -> Fit[DocumentModel, _Record]:
+            (words, contexts, documents), losses = trained
+            documents[text.corpus.lengths == 0] = 0
+            if has_no_word_rows and plan.tree is not None:
+                sums = multiply_all(plan.tree.branches(), contexts, self.n_jobs)
+                words = learned_vectors(text.vocabulary, sums)
+            model = DocumentModel(
+                WordLookup(text.tokenizer, words),
+                read_only(contexts),
+                self.architecture,
+                self.window,
+                self.negative,
+                plan.subsample,
+                len(losses),
+                plan.recipe.learning_rate,
+                int(copy.deepcopy(plan.random).integers(2**62)),  # training may go on
+                self.norm,
+                self.loss,
+                float(self.negative_power),
+                plan.tree and plan.tree[:],
+            )
+            return Fit(model, _Record(text.min_count, documents, losses))
+
+        fit = as_fit(train(text.corpus, plan, as_fit))
+        return fit, fit.model.lookup.embed_training(text, self.n_jobs)

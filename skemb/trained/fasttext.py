@@ -1,17 +1,17 @@
 """Word vectors made of character n-grams (Bojanowski et al. 2017)."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from sklearn.utils import Tags
+from sklearn.callback import CallbackSupportMixin
+from sklearn.utils.metaestimators import available_if
 
 from skemb._docs import with_shared_docs
 from skemb._estimator.base import FittedAttribute
-from skemb._native.threads import may_use_threads
 from skemb._parameters import (
     Auto,
+    LossName,
     Options,
     Seed,
     Split,
@@ -20,37 +20,33 @@ from skemb._parameters import (
 )
 from skemb._text.documents import Documents
 from skemb._text.training_text import read_text, require_contexts
-from skemb.exceptions import InputError
-from skemb.trained._incremental import (
-    Word2VecFit,
-    Word2VecRecord,
-    pooled_fit,
-    read_batch,
-    train_on_batch,
-)
-from skemb.trained._negative_sampling.architectures import (
+from skemb._text.vocabulary import Vocabulary
+from skemb.trained._batches.learning import Learner
+from skemb.trained._checkpoint import CheckpointPath
+from skemb.trained._start import starting_tokenizer
+from skemb.trained._word2vec.architectures import (
     Architecture,
     CbowSteps,
     SkipGramSteps,
 )
-from skemb.trained._negative_sampling.plan import Plan
-from skemb.trained._negative_sampling.subword_steps import SubwordSteps
-from skemb.trained._negative_sampling.trainer import train
-from skemb.trained._start import INIT, starting_tokenizer
+from skemb.trained._word2vec.fitting import Word2VecFit, Word2VecRecord, fit_words, score_words
+from skemb.trained._word2vec.likelihood import gives_probabilities
+from skemb.trained._word2vec.plan import TRAINING_RULES, Automatic, Plan
+from skemb.trained._word2vec.subword_steps import subword_steps
 from skemb.vectors._lookup import EmbeddedText
 from skemb.vectors._pooling import Pooler
 from skemb.vectors._subwords import Hashing
 from skemb.vectors._word_model import WordModel
 from skemb.vectors.word_vectors import WordVectors, table_of
 
-_ARCHITECTURES = Options[Callable[[int, int], Architecture]](
+_ARCHITECTURES = Options[Callable[[int], Architecture]](
     "architecture", {"skipgram": SkipGramSteps, "cbow": CbowSteps}
 )
-_USUAL_SUBSAMPLE = 4e-4
+_AUTOMATIC = Automatic(usual_subsample=4e-4)
 
 
 @with_shared_docs
-class FastTextEmbedder(WordModel[Pooler, Word2VecRecord]):
+class FastTextEmbedder(CallbackSupportMixin, WordModel[Pooler, Word2VecRecord]):
     """Learn each word's vector as the mean of its own row and those of its character n-grams.
 
     Unknown and misspelt words get vectors from their n-grams, in `word_vectors_` and in
@@ -62,16 +58,21 @@ class FastTextEmbedder(WordModel[Pooler, Word2VecRecord]):
     char_ngram_range : (int, int), default=(3, 6)
         The lengths of the n-grams of ``<word>``.
     n_buckets : int, default=2_000_000
-        N-grams are hashed into this many buckets. Only those that training meets are stored.
+        N-grams are hashed into this many buckets. Only those that training meets are stored, and
+        where hashes or serial numbers bring very many, only the most used.
     n_components : int, default=100
     window : int, default=17
     learning_rate : float, default=0.03
+    $losses
+    negative_power : float, default=0.5
+        Noise words are drawn by their counts to this power. 0 draws all words alike.
     $sampling
     $init
     $vocabulary
     $text
-    $lock_free_n_jobs
+    $in_step_n_jobs
     $training
+    $checkpoint
 
     Attributes
     ----------
@@ -87,7 +88,7 @@ class FastTextEmbedder(WordModel[Pooler, Word2VecRecord]):
     'kitten'
     """
 
-    _rules: ClassVar = {"init": INIT, "architecture": one_of(*_ARCHITECTURES)}
+    _rules: ClassVar = TRAINING_RULES | {"architecture": one_of(*_ARCHITECTURES)}
     _fit_types = Pooler, Word2VecRecord
 
     mean_ = FittedAttribute[np.ndarray]("model.mean")
@@ -106,7 +107,9 @@ class FastTextEmbedder(WordModel[Pooler, Word2VecRecord]):
         n_components: int = 100,
         window: int = 17,
         learning_rate: float = 0.03,
+        loss: LossName = "negative",
         negative: int = 5,
+        negative_power: float = 0.5,
         subsample: float | Auto | None = "auto",
         epochs: int | Auto = "auto",
         init: WordVectors | None = None,
@@ -120,6 +123,7 @@ class FastTextEmbedder(WordModel[Pooler, Word2VecRecord]):
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: bool = False,
+        checkpoint: CheckpointPath = None,
     ) -> None:
         self.architecture = architecture
         self.char_ngram_range = char_ngram_range
@@ -127,7 +131,9 @@ class FastTextEmbedder(WordModel[Pooler, Word2VecRecord]):
         self.n_components = n_components
         self.window = window
         self.learning_rate = learning_rate
+        self.loss = loss
         self.negative = negative
+        self.negative_power = negative_power
         self.subsample = subsample
         self.epochs = epochs
         self.init = init
@@ -141,38 +147,39 @@ class FastTextEmbedder(WordModel[Pooler, Word2VecRecord]):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.checkpoint = checkpoint
 
-    def __sklearn_tags__(self) -> Tags:
-        return replace(super().__sklearn_tags__(), non_deterministic=may_use_threads(self.n_jobs))
+    @available_if(gives_probabilities)
+    @with_shared_docs
+    def score_samples(self, X: Documents) -> np.ndarray:
+        """$score_samples"""
+        return score_words(self._current_fit, X, self.n_jobs)
 
     @with_shared_docs
     def partial_fit(self, X: Documents, y: Any = None) -> Self:
         """$partial_fit"""
         with self._fitting():
-            batch = read_batch(X, self, self._last_fit, keep_rare=True)
-            steps = self._steps(batch.text.vocabulary.words, batch.earlier)
-            self._last_fit = train_on_batch(batch, steps, self, _USUAL_SUBSAMPLE)
+            learner = Learner(self, _AUTOMATIC, self._word_steps(), self._steps, self._hashing())
+            self._last_fit = learner.learn(X, y, self._last_fit)
         return self
 
-    def _fit_words(self, X: Documents) -> tuple[Word2VecFit, EmbeddedText]:
+    def _fit_words(self, X: Documents, y: Any) -> tuple[Word2VecFit, EmbeddedText]:
         # The rare words are pooled from their n-grams.
         text = read_text(X, starting_tokenizer(self), self, keep_rare=True)
         require_contexts(text, self)
-        plan = Plan.of(self, text, usual_subsample=_USUAL_SUBSAMPLE)
-        trained = train(text.corpus, self._steps(text.vocabulary.words, earlier=None), plan)
-        return pooled_fit(text, plan, trained)
+        plan = Plan.of(self, (X, y), text, self._steps(text.vocabulary), _AUTOMATIC)
+        return fit_words(text, plan.resumable(text))
 
-    def _steps(self, words: list[str], earlier: Word2VecFit | None) -> SubwordSteps:
-        """They go on from the n-grams of the earlier batches, or of `init` if it hashes alike."""
-        hashing = Hashing.of(self.char_ngram_range, self.n_buckets)
-        vectors = self.init if earlier is None else earlier.model.lookup.vectors
-        subwords = None if vectors is None else table_of(vectors).subwords
-        if subwords is not None and subwords.hashing != hashing:
-            if earlier is not None:
-                raise InputError(
-                    "char_ngram_range or n_buckets has changed since the last batch. Set it back, "
-                    "or call fit to start again."
-                )
-            subwords = None
-        inner = _ARCHITECTURES[self.architecture](self.window, self.negative)
-        return SubwordSteps(inner, words, hashing, subwords, self.n_jobs)
+    def _hashing(self) -> Hashing:
+        return Hashing.of(self.char_ngram_range, self.n_buckets)
+
+    def _word_steps(self) -> Architecture:
+        return _ARCHITECTURES[self.architecture](self.window)
+
+    def _steps(self, vocabulary: Vocabulary) -> Architecture:
+        """They go on from the n-grams of `init`, if it hashes alike."""
+        hashing = self._hashing()
+        earlier = None if self.init is None else table_of(self.init).subwords
+        if earlier is not None and earlier.hashing != hashing:
+            earlier = None
+        return subword_steps(self._word_steps(), vocabulary, hashing, earlier, self.n_jobs)

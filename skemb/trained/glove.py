@@ -2,9 +2,10 @@
 
 import math
 from bisect import bisect_left
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from sklearn.callback import CallbackSupportMixin
 
 from skemb._docs import with_shared_docs
 from skemb._estimator.base import FittedAttribute
@@ -22,8 +23,9 @@ from skemb._text.documents import Documents
 from skemb._text.spread_corpus import AnyCorpus
 from skemb._text.training_text import TrainingText, read_text_on_workers, require_contexts
 from skemb.counts._cooccurrence import WINDOW_WEIGHTS, count_triangle, estimate_cells
+from skemb.trained._checkpoint import CHECKPOINT, Checkpoint, CheckpointPath
 from skemb.trained._epochs import EpochBudget, EpochLoop
-from skemb.trained._glove_trainer import Grid, train_glove
+from skemb.trained._glove_trainer import Grid, TrainedGloVe, train_glove
 from skemb.trained._start import INIT, Start, starting_tokenizer
 from skemb.vectors._lookup import EmbeddedText
 from skemb.vectors._pooling import Pooler, Pooling
@@ -55,7 +57,7 @@ class _Record(NamedTuple):
 
 
 @with_shared_docs
-class GloVe(WordModel[Pooler, _Record]):
+class GloVe(CallbackSupportMixin, WordModel[Pooler, _Record]):
     """Learn vectors whose products give the logarithms of words' co-occurrence counts.
 
     A pair of words counts one over their distance. A word's vector is the sum of its word and
@@ -81,6 +83,7 @@ class GloVe(WordModel[Pooler, _Record]):
     $text
     $n_jobs
     $training
+    $checkpoint
 
     Attributes
     ----------
@@ -97,7 +100,7 @@ class GloVe(WordModel[Pooler, _Record]):
     (3, 8)
     """
 
-    _rules: ClassVar = {"init": INIT, "window": AUTO | RULES["window"]}
+    _rules: ClassVar = {"init": INIT, "checkpoint": CHECKPOINT, "window": AUTO | RULES["window"]}
     _fit_types = Pooler, _Record
 
     mean_ = FittedAttribute[np.ndarray]("model.mean")
@@ -130,6 +133,7 @@ class GloVe(WordModel[Pooler, _Record]):
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: bool = False,
+        checkpoint: CheckpointPath = None,
     ) -> None:
         self.n_components = n_components
         self.window = window
@@ -149,37 +153,33 @@ class GloVe(WordModel[Pooler, _Record]):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.checkpoint = checkpoint
 
-    def _fit_words(self, X: Documents) -> tuple[Fit[Pooler, _Record], EmbeddedText]:
+    def _fit_words(self, X: Documents, y: Any) -> tuple[Fit[Pooler, _Record], EmbeddedText]:
         text = read_text_on_workers(X, starting_tokenizer(self), self)
         require_contexts(text, self)
         start = Start.of(self.init, text, int(self.n_components))
         window = _automatic_window(text, self.n_jobs) if self.window == "auto" else int(self.window)
         x_max = _automatic_x_max(text) if self.x_max == "auto" else float(self.x_max)
         random = generator(self.random_state)
+        checkpoint = Checkpoint.of(self, text, start, random)
 
         weights = WINDOW_WEIGHTS["harmonic"](window)
         cells = count_triangle(text.corpus, weights, self.n_jobs)
         grid = Grid(cells, x_max, float(self.alpha), int(random.integers(2**62)), self.n_jobs)
         del cells  # the grid has its own copy
 
-        n_epochs = _CELL_BUDGET.n_epochs(self.epochs, grid.n_cells)
-        loop = EpochLoop(type(self).__name__, n_epochs, self.n_jobs, self.verbose)
-        trained = train_glove(grid, start, loop, self.learning_rate, bool(self.use_bias), random)
-        del grid
+        def pooled(trained: TrainedGloVe) -> tuple[Fit[Pooler, _Record], EmbeddedText]:
+            vectors = learned_vectors(text.vocabulary, trained.word_vectors)
+            pooler, documents, _ = pool_training_text(text, vectors, Pooling(), self.n_jobs)
+            return Fit(pooler, _Record(text.min_count, window, x_max, *trained[1:])), documents
 
-        vectors = learned_vectors(text.vocabulary, trained.word_vectors)
-        pooled = pool_training_text(text, vectors, Pooling(), self.n_jobs)
-        record = _Record(
-            text.min_count,
-            window,
-            x_max,
-            trained.context_vectors,
-            trained.word_biases,
-            trained.context_biases,
-            trained.loss_curve,
-        )
-        return Fit(pooled.pooler, record), pooled.documents
+        n_epochs = _CELL_BUDGET.n_epochs(self.epochs, grid.n_cells)
+        loop = EpochLoop(self, n_epochs, self.n_jobs, X, y, checkpoint)
+        options = self.learning_rate, bool(self.use_bias), random
+        trained = train_glove(grid, start, loop, *options, lambda so_far: pooled(so_far)[0])
+        del grid
+        return pooled(trained)
 
 
 def _automatic_window(text: TrainingText[AnyCorpus], n_jobs: int | None) -> int:

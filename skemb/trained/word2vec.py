@@ -1,37 +1,32 @@
-"""The two word2vec models (Mikolov et al. 2013), with negative sampling."""
+"""The two word2vec models (Mikolov et al. 2013)."""
 
-from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.utils import Tags
+from sklearn.callback import CallbackSupportMixin
+from sklearn.utils.metaestimators import available_if
 
 from skemb._docs import with_shared_docs
 from skemb._estimator.base import FittedAttribute
-from skemb._native.threads import may_use_threads
 from skemb._parameters import (
     Auto,
+    LossName,
     Seed,
     Split,
     StopWords,
 )
 from skemb._text.documents import Documents
 from skemb._text.training_text import read_text, read_text_on_workers, require_contexts
-from skemb.trained._incremental import (
-    Word2VecFit,
-    Word2VecRecord,
-    pooled_fit,
-    read_batch,
-    train_on_batch,
-)
-from skemb.trained._negative_sampling.architectures import (
+from skemb.trained._batches.learning import Learner
+from skemb.trained._checkpoint import CheckpointPath
+from skemb.trained._start import starting_tokenizer
+from skemb.trained._word2vec.architectures import (
     CbowSteps,
     SkipGramSteps,
 )
-from skemb.trained._negative_sampling.plan import Plan
-from skemb.trained._negative_sampling.rounds import train_anywhere
-from skemb.trained._negative_sampling.trainer import train
-from skemb.trained._start import INIT, starting_tokenizer
+from skemb.trained._word2vec.fitting import Word2VecFit, Word2VecRecord, fit_words, score_words
+from skemb.trained._word2vec.likelihood import gives_probabilities
+from skemb.trained._word2vec.plan import TRAINING_RULES, Automatic, Plan
 from skemb.vectors._lookup import EmbeddedText
 from skemb.vectors._pooling import Pooler
 from skemb.vectors._word_model import WordModel
@@ -39,7 +34,7 @@ from skemb.vectors.word_vectors import WordVectors
 
 
 @with_shared_docs
-class SkipGram(WordModel[Pooler, Word2VecRecord]):
+class SkipGram(CallbackSupportMixin, WordModel[Pooler, Word2VecRecord]):
     """Learn word vectors that predict the words around them, and pool them into documents.
 
     `transform` gives the mean of a document's word vectors, each weighted by 1 + ln(count),
@@ -53,12 +48,16 @@ class SkipGram(WordModel[Pooler, Word2VecRecord]):
         grammar, and wide ones by topic.
     learning_rate : float, default=0.04
         The first rate, which falls linearly to almost zero.
+    $losses
+    negative_power : float, default=0.75
+        Noise words are drawn by their counts to this power. 0 draws all words alike.
     $sampling
     $init
     $vocabulary
     $text
-    $lock_free_n_jobs
+    $in_step_n_jobs
     $training
+    $checkpoint
 
     Attributes
     ----------
@@ -76,7 +75,7 @@ class SkipGram(WordModel[Pooler, Word2VecRecord]):
     WordVectors(8 words, 8 dimensions)
     """
 
-    _rules: ClassVar = {"init": INIT}
+    _rules: ClassVar = TRAINING_RULES
     _fit_types = Pooler, Word2VecRecord
 
     mean_ = FittedAttribute[np.ndarray]("model.mean")
@@ -92,7 +91,9 @@ class SkipGram(WordModel[Pooler, Word2VecRecord]):
         n_components: int = 100,
         window: int = 11,
         learning_rate: float = 0.04,
+        loss: LossName = "negative",
         negative: int = 5,
+        negative_power: float = 0.75,
         subsample: float | Auto | None = "auto",
         epochs: int | Auto = "auto",
         init: WordVectors | None = None,
@@ -106,11 +107,14 @@ class SkipGram(WordModel[Pooler, Word2VecRecord]):
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: bool = False,
+        checkpoint: CheckpointPath = None,
     ) -> None:
         self.n_components = n_components
         self.window = window
         self.learning_rate = learning_rate
+        self.loss = loss
         self.negative = negative
+        self.negative_power = negative_power
         self.subsample = subsample
         self.epochs = epochs
         self.init = init
@@ -124,28 +128,33 @@ class SkipGram(WordModel[Pooler, Word2VecRecord]):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.checkpoint = checkpoint
 
-    def __sklearn_tags__(self) -> Tags:
-        return replace(super().__sklearn_tags__(), non_deterministic=may_use_threads(self.n_jobs))
+    @available_if(gives_probabilities)
+    @with_shared_docs
+    def score_samples(self, X: Documents) -> np.ndarray:
+        """$score_samples"""
+        return score_words(self._current_fit, X, self.n_jobs)
 
     @with_shared_docs
     def partial_fit(self, X: Documents, y: Any = None) -> Self:
         """$partial_fit"""
         with self._fitting():
-            batch = read_batch(X, self, self._last_fit)
-            self._last_fit = train_on_batch(batch, SkipGramSteps(self.window, self.negative), self)
+            learner = Learner(self, Automatic(), SkipGramSteps(self.window))
+            self._last_fit = learner.learn(X, y, self._last_fit)
         return self
 
-    def _fit_words(self, X: Documents) -> tuple[Word2VecFit, EmbeddedText]:
-        text = read_text_on_workers(X, starting_tokenizer(self), self)
+    def _fit_words(self, X: Documents, y: Any) -> tuple[Word2VecFit, EmbeddedText]:
+        # The workers merge their copies word by word, which suits negative sampling alone.
+        read = read_text_on_workers if self.loss == "negative" else read_text
+        text = read(X, starting_tokenizer(self), self)
         require_contexts(text, self)
-        plan = Plan.of(self, text)
-        trained = train_anywhere(text.corpus, SkipGramSteps(self.window, self.negative), plan)
-        return pooled_fit(text, plan, trained)
+        plan = Plan.of(self, (X, y), text, SkipGramSteps(self.window), Automatic())
+        return fit_words(text, plan.resumable(text))
 
 
 @with_shared_docs
-class CBOW(WordModel[Pooler, Word2VecRecord]):
+class CBOW(CallbackSupportMixin, WordModel[Pooler, Word2VecRecord]):
     """Learn word vectors whose mean over a window predicts its centre, and pool them.
 
     It trains faster than :class:`SkipGram`, and learns rare words less well.
@@ -162,12 +171,16 @@ class CBOW(WordModel[Pooler, Word2VecRecord]):
     learning_rate : float, default=0.08
         The first rate, which falls linearly to almost zero. Each word of a window gets the
         whole gradient of their mean.
+    $losses
+    negative_power : float, default=0.75
+        Noise words are drawn by their counts to this power. 0 draws all words alike.
     $sampling
     $init
     $vocabulary
     $text
-    $lock_free_n_jobs
+    $in_step_n_jobs
     $training
+    $checkpoint
 
     Attributes
     ----------
@@ -185,7 +198,7 @@ class CBOW(WordModel[Pooler, Word2VecRecord]):
     WordVectors(8 words, 8 dimensions)
     """
 
-    _rules: ClassVar = {"init": INIT}
+    _rules: ClassVar = TRAINING_RULES
     _fit_types = Pooler, Word2VecRecord
 
     mean_ = FittedAttribute[np.ndarray]("model.mean")
@@ -201,7 +214,9 @@ class CBOW(WordModel[Pooler, Word2VecRecord]):
         n_components: int = 100,
         window: int = 11,
         learning_rate: float = 0.08,
+        loss: LossName = "negative",
         negative: int = 5,
+        negative_power: float = 0.75,
         subsample: float | Auto | None = "auto",
         epochs: int | Auto = "auto",
         init: WordVectors | None = None,
@@ -215,11 +230,14 @@ class CBOW(WordModel[Pooler, Word2VecRecord]):
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: bool = False,
+        checkpoint: CheckpointPath = None,
     ) -> None:
         self.n_components = n_components
         self.window = window
         self.learning_rate = learning_rate
+        self.loss = loss
         self.negative = negative
+        self.negative_power = negative_power
         self.subsample = subsample
         self.epochs = epochs
         self.init = init
@@ -233,21 +251,24 @@ class CBOW(WordModel[Pooler, Word2VecRecord]):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.checkpoint = checkpoint
 
-    def __sklearn_tags__(self) -> Tags:
-        return replace(super().__sklearn_tags__(), non_deterministic=may_use_threads(self.n_jobs))
+    @available_if(gives_probabilities)
+    @with_shared_docs
+    def score_samples(self, X: Documents) -> np.ndarray:
+        """$score_samples"""
+        return score_words(self._current_fit, X, self.n_jobs)
 
     @with_shared_docs
     def partial_fit(self, X: Documents, y: Any = None) -> Self:
         """$partial_fit"""
         with self._fitting():
-            batch = read_batch(X, self, self._last_fit)
-            self._last_fit = train_on_batch(batch, CbowSteps(self.window, self.negative), self)
+            learner = Learner(self, Automatic(), CbowSteps(self.window))
+            self._last_fit = learner.learn(X, y, self._last_fit)
         return self
 
-    def _fit_words(self, X: Documents) -> tuple[Word2VecFit, EmbeddedText]:
+    def _fit_words(self, X: Documents, y: Any) -> tuple[Word2VecFit, EmbeddedText]:
         text = read_text(X, starting_tokenizer(self), self)
         require_contexts(text, self)
-        plan = Plan.of(self, text)
-        trained = train(text.corpus, CbowSteps(self.window, self.negative), plan)
-        return pooled_fit(text, plan, trained)
+        plan = Plan.of(self, (X, y), text, CbowSteps(self.window), Automatic())
+        return fit_words(text, plan.resumable(text))

@@ -7,7 +7,6 @@ import numpy as np
 
 from skemb._estimator.fit import State
 from skemb._native.caching import derived
-from skemb._native.jit import read_only
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
 from skemb._text.item_ids import Word
@@ -15,6 +14,7 @@ from skemb._text.spread_corpus import AnyCorpus
 from skemb._text.tokenizer import Tokenizer
 from skemb._text.training_text import TrainingText
 from skemb._text.vocabulary import alphabetized, positions
+from skemb.vectors._gathered import gather
 from skemb.vectors._spellings import Reader
 from skemb.vectors._table import WordTable
 from skemb.vectors.word_vectors import WordVectors, table_of
@@ -24,7 +24,7 @@ class Embedded(NamedTuple):
     """Documents whose ids are rows of a matrix."""
 
     corpus: Corpus
-    matrix: Any  # read-only
+    matrix: Any  # read-only: an array, a CSR matrix or `LazyVectors`
     words: list[str] | None = None  # of the rows, if these were gathered for the documents
 
 
@@ -72,15 +72,12 @@ class WordLookup:
             rows = self._rows_of(words)
             return Embedded(corpus.renumber_in_place(rows, len(table.words)), table.matrix)
         words, new_ids = alphabetized(words)  # so that no sum depends on the batch or the threads
-        rows = self._rows_of(words)
-        matrix = table.matrix.take(rows, 0)
-        has_vector = rows >= 0
-        [unknown] = (~has_vector).nonzero()
-        if len(unknown):
-            spellings = [words[i] for i in unknown.tolist()]
-            has_vector[unknown] = table.subwords.build_into(matrix, unknown, spellings, n_jobs)
+        matrix, has_vector = gather(
+            table.matrix, table.subwords, words, self._rows_of(words), n_jobs
+        )
+        if np.count_nonzero(has_vector) < len(words):
             new_ids[~has_vector[new_ids]] = -1
-        return Embedded(corpus.renumber_in_place(new_ids, len(words)), read_only(matrix), words)
+        return Embedded(corpus.renumber_in_place(new_ids, len(words)), matrix, words)
 
     def embed_training(self, text: TrainingText[AnyCorpus], n_jobs: int | None) -> EmbeddedText:
         """The text that these vectors were learned from. Spoils its corpus."""

@@ -19,6 +19,7 @@ from skemb._parameters import Options
 from skemb._text.corpus import Corpus
 from skemb._text.term_weights import count_terms, weigh_in_place
 from skemb.vectors._dense_rows import NO_VECTOR, Finish, multiply
+from skemb.vectors._gathered import DenseVectors, with_matrix
 from skemb.vectors._lookup import Embedded, WordLookup
 from skemb.vectors._strongest import strongest_entries
 
@@ -67,13 +68,13 @@ class Pooler:
     def rows(self, embedded: Embedded, n_jobs: int | None) -> Any:
         corpus, matrix, words = embedded
         weigh = self.weigher(words)
-        if not isinstance(matrix, np.ndarray):
+        if not isinstance(matrix, DenseVectors):
             return self._sparse_rows(corpus, weigh, n_jobs).to_csr()
         out = np.empty((len(corpus.offsets) - 1, matrix.shape[1]), np.float32)
         finish = self._finish
 
         def pool(documents: slice) -> None:
-            multiply(weigh(corpus.block(documents)), matrix, out[documents], finish)
+            multiply(*with_matrix(weigh(corpus.block(documents)), matrix), out[documents], finish)
 
         run_jobs(pool, corpus.block_slices(), n_jobs)
         return out

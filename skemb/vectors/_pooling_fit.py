@@ -11,11 +11,17 @@ from skemb._native.rows import Rows
 from skemb._native.threads import run_jobs
 from skemb._text.corpus import Corpus
 from skemb._text.spread_corpus import AnyCorpus
-from skemb._text.term_weights import Frequencies, count_terms, inverse_document_frequencies
+from skemb._text.term_weights import (
+    Frequencies,
+    count_terms,
+    inverse_document_frequencies,
+    weigh_in_place,
+)
 from skemb._text.training_text import TrainingText
 from skemb._text.vocabulary import ids_of, positions
 from skemb.exceptions import InputError
 from skemb.vectors._dense_rows import NO_VECTOR, multiply_all
+from skemb.vectors._gathered import DenseVectors, weighted_sum, with_matrix
 from skemb.vectors._lookup import EmbeddedText, WordLookup
 from skemb.vectors._pooling import Pooler, Pooling
 from skemb.vectors.word_vectors import WordVectors
@@ -47,14 +53,14 @@ def fit_pooler(
         pooler = replace(pooler, word_weights=weights, weighted_words=words)
     if not pooling.center and pooling.weighting != "sif":
         return Pooled(pooler, documents)
-    if not isinstance(documents.matrix, np.ndarray):
+    if not isinstance(documents.matrix, DenseVectors):
         raise InputError(
             "center=True and weighting='sif' would make sparse word vectors dense. Use "
             "center=False with weighting='uniform' or 'idf', or a dense word model."
         )
     centroids = _Centroids(pooler, documents, n_jobs)
     totals, n_documents = centroids.row_totals()
-    mean = np.einsum("i,ij->j", totals, documents.matrix) / max(1, n_documents)
+    mean = weighted_sum(totals, documents.matrix, n_jobs) / max(1, n_documents)
     if not centroids.all_equal(mean):  # removing what identical documents share would leave nothing
         if pooling.weighting == "sif":
             direction = centroids.common_direction()
@@ -65,26 +71,25 @@ def fit_pooler(
     return Pooled(pooler, documents, _by_word(totals, documents, lookup))
 
 
-def pool_batch(
-    text: TrainingText[Corpus],
-    vectors: WordVectors,
-    earlier_totals: np.ndarray,
-    was_centred: bool,
-    n_jobs: int | None,
-) -> Pooled:
-    """The default pooling, centred on all the batches so far with the vectors as they are now.
+def weigh_batch(corpus: Corpus, earlier: np.ndarray, n_jobs: int | None) -> tuple[np.ndarray, bool]:
+    """The words' totals under the default pooling, and whether any document differs from them."""
+    totals = earlier.copy()
 
-    The mean leaves out the words that are built from subwords.
-    """
-    lookup = WordLookup(text.tokenizer, vectors)
-    pooler = Pooler.unfitted(lookup, Pooling())
-    documents = lookup.embed_training(text, n_jobs)
-    centroids = _Centroids(pooler, documents, n_jobs)
-    totals = _by_word(centroids.row_totals()[0], documents, lookup) + earlier_totals
-    mean = np.einsum("i,ij->j", totals, vectors.matrix) / max(totals.sum(), 1e-9)
-    if was_centred or not centroids.all_equal(mean):
-        pooler = replace(pooler, mean=read_only(mean.astype(np.float32)))
-    return Pooled(pooler, documents, totals)
+    def weigh(block: Corpus) -> Rows:
+        return weigh_in_place(count_terms(block), Pooling().tf, per_token=True)
+
+    def differs(weights: Rows) -> bool:
+        shares = totals[weights.columns] / totals.sum()
+        return not np.allclose(weights.values, shares, rtol=1e-4, atol=0)
+
+    run_jobs(weigh, corpus.blocks(), n_jobs, lambda weights: add_column_sums(weights, totals))
+    return totals, any(differs(weigh(block)) for block in corpus.blocks())
+
+
+def mean_document(word_totals: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """Of all the batches so far, with the vectors as they are now."""
+    mean = np.einsum("i,ij->j", word_totals, matrix) / max(word_totals.sum(), 1e-9)
+    return read_only(mean.astype(np.float32))
 
 
 def are_alike(documents: np.ndarray, mean: np.ndarray) -> bool:
@@ -154,4 +159,4 @@ class _Centroids:
     def _of(self, block: Corpus) -> np.ndarray:
         """Of those of the documents that have a known word."""
         weights = self._weigh(block)
-        return multiply_all(weights, self._matrix, n_jobs=1)[weights.lengths > 0]
+        return multiply_all(*with_matrix(weights, self._matrix), n_jobs=1)[weights.lengths > 0]

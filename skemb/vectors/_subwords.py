@@ -11,7 +11,7 @@ from skemb._native.jit import inlined, kernel, read_only
 from skemb._native.key_table import key_table, look_up
 from skemb._native.rows import Rows
 from skemb._native.sizes import require_size
-from skemb._native.threads import run_jobs
+from skemb._native.threads import map_jobs
 from skemb._text import item_ids, utf8
 from skemb._text.corpus import Corpus, CorpusWriter, IdLists
 from skemb.exceptions import ShapeError
@@ -74,10 +74,8 @@ class BucketRows:
         """Each word's rows, without the buckets that are not stored."""
         writer = CorpusWriter(self._n_rows)
         for block in Corpus(*ngrams).blocks():
-            rows = self(block.ids)
-            is_stored = rows >= 0
-            n_before = np.concatenate([[0], is_stored.cumsum()])
-            writer.append(Corpus(rows[is_stored], n_before[block.offsets], self._n_rows))
+            rows = IdLists(self(block.ids), block.offsets, self._n_rows)
+            writer.append(Corpus(*rows.without_negatives()))
         return IdLists(*writer.finish())
 
 
@@ -89,6 +87,10 @@ def stored_buckets(buckets: np.ndarray) -> np.ndarray:
     return ordered[is_first]
 
 
+def bucket_budget(n_tokens: int) -> int:
+    return max(_BUCKETS_ALWAYS_ALLOWED, int(_BUCKETS_PER_ROOT_TOKEN * math.sqrt(n_tokens)))
+
+
 def busiest_buckets(ngrams: IdLists, counts: np.ndarray) -> np.ndarray:
     """The distinct buckets that are worth a row, for words that occur so often.
 
@@ -96,7 +98,7 @@ def busiest_buckets(ngrams: IdLists, counts: np.ndarray) -> np.ndarray:
     Then those stay that make up most of the tokens' vectors, and ties go to the lower bucket.
     """
     require_size("the words' counts", len(counts), len(ngrams.offsets) - 1)
-    budget = max(_BUCKETS_ALWAYS_ALLOWED, int(_BUCKETS_PER_ROOT_TOKEN * math.sqrt(counts.sum())))
+    budget = bucket_budget(int(counts.sum()))
     buckets = stored_buckets(ngrams.ids)
     if len(buckets) <= budget:
         return buckets
@@ -157,27 +159,33 @@ class Subwords:
         self, matrix: np.ndarray, rows: np.ndarray, words: list[str], n_jobs: int | None
     ) -> np.ndarray:
         """`build` into these rows, in blocks, since n-grams take far more room than their word."""
-        is_built = np.empty(len(words), bool)
+        if len(words) <= _BUILT_AT_ONCE:
+            means, is_built = self._means(words)
+            matrix[rows] = multiply_all(means, self.matrix, n_jobs=1)
+            return is_built
 
-        def fill(start: int) -> None:
+        def build_block(start: int) -> np.ndarray:
             block = slice(start, start + _BUILT_AT_ONCE)
-            matrix[rows[block]], is_built[block] = self._build(words[block])
+            return self.build_into(matrix, rows[block], words[block], n_jobs=1)
 
-        run_jobs(fill, [*range(0, len(words), _BUILT_AT_ONCE)], n_jobs)
-        return is_built
+        return np.concatenate(map_jobs(build_block, range(0, len(words), _BUILT_AT_ONCE), n_jobs))
 
     def build(self, words: list[str], n_jobs: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The mean of each word's n-gram vectors, and whether any of them is stored."""
         matrix = np.empty((len(words), self.matrix.shape[1]), np.float32)
         return matrix, self.build_into(matrix, np.arange(len(words)), words, n_jobs)
 
-    def _build(self, words: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    def can_build(self, words: list[str]) -> np.ndarray:
+        """The second result of `build`."""
+        return self._means(words)[1]
+
+    def _means(self, words: list[str]) -> tuple[Rows, np.ndarray]:
+        """Each word's weights for the rows of `matrix`, and whether it has any."""
         buckets, offsets, n_buckets = self.hashing.buckets_of(words)
         rows = buckets if len(self.buckets) == n_buckets else self._rows_of(buckets)
         weights, is_built = np.empty(len(rows), np.float32), np.zeros(len(words), np.bool_)
         _weigh_evenly(rows, offsets, weights, is_built)
-        means = Rows(weights, rows, offsets, max(1, len(self.buckets)))
-        return multiply_all(means, self.matrix, n_jobs=1), is_built
+        return Rows(weights, rows, offsets, max(1, len(self.buckets))), is_built
 
 
 @kernel

@@ -44,16 +44,16 @@ class WordModel(TextTransformer[Model, Record]):
     min_count_ = FittedAttribute[int]("record.min_count")
 
     @abstractmethod
-    def _fit_words(self, X: Documents) -> tuple[Fit[Model, Record], EmbeddedText]:
+    def _fit_words(self, X: Documents, y: Any) -> tuple[Fit[Model, Record], EmbeddedText]:
         """Learn from documents, and hand them back as rows of the new vectors."""
 
     def _fit(self, X: Documents, y: Any) -> tuple[Fit[Model, Record], TrainingRows]:
-        fit, documents = self._fit_words(X)
+        fit, documents = self._fit_words(X, y)
         return fit, lambda: fit.model.rows(documents.local(), self.n_jobs)
 
     def _fit_keeping_documents(self, X: Documents) -> EmbeddedText:
         with self._fitting():
-            self._last_fit, documents = self._fit_words(X)
+            self._last_fit, documents = self._fit_words(X, None)
         return documents
 
     def _transform(self, X: Documents) -> Any:

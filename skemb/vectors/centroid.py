@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import Tags, get_tags
 
 from skemb._estimator.base import FittedAttribute, TextEstimator, fit_of, last_fit
 from skemb._estimator.fit import Fit
@@ -129,12 +128,6 @@ class CentroidDocEmbedder(TextTransformer[Pooler, _Record]):
         self.stop_words = stop_words
         self.stemmer = stemmer
         self.n_jobs = n_jobs
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        if isinstance(self.word_model, TextEstimator):
-            tags.non_deterministic = get_tags(self.word_model).non_deterministic
-        return tags
 
     def _fit(self, X: Documents, y: Any) -> tuple[Fit[Pooler, _Record], TrainingRows]:
         self._warn_of_surprises()

@@ -17,7 +17,7 @@ from skemb.exceptions import ShapeError
 from skemb.ranking._index import InvertedIndex, Queries
 from skemb.ranking._scorings import BM25
 from skemb.trained._glove_trainer import Grid
-from skemb.trained._negative_sampling.sampling import Drawing, subsample
+from skemb.trained._word2vec.sampling import Drawing, draw_sample
 from skemb.vectors._analogies import best_answers
 from skemb.vectors._dense_rows import Finish, multiply_all
 from skemb.vectors._top_k import empty_heaps, offer_rows
@@ -53,7 +53,7 @@ MISMATCHES = {
     "offer_rows": lambda: offer_rows(empty_heaps(3, 1, 2), ONES, 0),
     "Rows.renumber_in_place": lambda: rows().renumber_in_place(np.zeros(2, np.int32), 1),
     "RowWriter": lambda: RowWriter(2).append(rows()),
-    "subsample": lambda: subsample(corpus(), [0], [3], Drawing(1, 1).sampler(*ONES), 0),
+    "draw_sample": lambda: draw_sample(corpus(), None, ONES[0], Drawing(1)),
     "weigh_in_place": lambda: weigh_in_place(rows(), "raw", ONES[0]),
 }
 

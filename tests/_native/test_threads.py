@@ -3,10 +3,9 @@ import threading
 import pytest
 from joblib import Parallel, cpu_count, delayed, parallel_config
 from numpy.testing import assert_array_equal
-from sklearn.utils import get_tags
 
-from skemb import FastTextClassifier, SkipGram, TfIdf
-from skemb._native.threads import thread_count
+from skemb import FastTextClassifier, TfIdf
+from skemb._native.threads import run_in_step, thread_count
 from tests.corpora import zipfian
 
 
@@ -14,9 +13,34 @@ def test_none_follows_parallel_config_and_a_number_does_not():
     assert thread_count(None) == 1
     with parallel_config(n_jobs=3):
         assert (thread_count(None), thread_count(1), thread_count(2)) == (3, 1, 2)
-        assert get_tags(SkipGram()).non_deterministic
     with parallel_config(n_jobs=-1):
         assert thread_count(None) == cpu_count()
+
+
+def test_jobs_in_step_meet_at_each_wait():
+    board, seen = [None] * 3, []
+
+    def work(job, seat):
+        board[seat.number] = job
+        seat.wait()
+        together = tuple(board)
+        seat.wait()
+        return together
+
+    run_in_step(work, range(9), 3, seen.append)
+    assert seen == [(0, 1, 2)] * 3 + [(3, 4, 5)] * 3 + [(6, 7, 8)] * 3
+
+
+@pytest.mark.parametrize("failing", [0, 4, 8])
+def test_a_job_that_fails_in_step_frees_the_others(failing):
+    def work(job, seat):
+        if job == failing:
+            raise KeyError(job)
+        seat.wait()
+
+    with pytest.raises(KeyError, match=str(failing)):
+        run_in_step(work, range(9), 3, print)
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("skemb")]
 
 
 def test_jobs_that_already_run_side_by_side_start_no_more_threads():

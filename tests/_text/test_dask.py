@@ -23,7 +23,7 @@ from skemb import (
     TfIdf,
 )
 from skemb._native.threads import thread_count
-from skemb.trained._negative_sampling import rounds
+from skemb.trained._word2vec import rounds
 from tests.conformance.checks import dense
 from tests.corpora import topic_purity, topical, zipfian
 

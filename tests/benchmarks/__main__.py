@@ -10,6 +10,7 @@ MODULES = [
     "text",
     "rankers",
     "trained",
+    "training",
     "classifier",
     "vectors",
     "scale",

@@ -22,12 +22,17 @@ def word_scores(folder, words, matrix):
     unit = normalize(matrix)
     scores = {"Analogy": analogy_accuracy(folder, index, unit[:ANALOGY_WORDS])}
     for title, name in SIMILARITY_SETS.items():
-        lines = (folder / f"{name}.tsv").read_text(encoding="utf-8").lower().splitlines()
-        pairs = [line.split("\t") for line in lines]
-        pairs = [(a, b, float(gold)) for a, b, gold in pairs if a in index and b in index]
-        cosines = [unit[index[a]] @ unit[index[b]] for a, b, _ in pairs]
-        scores[title] = float(spearmanr(cosines, [gold for *_, gold in pairs]).statistic)
+        scores[title] = similarity(folder, name, words, matrix)
     return scores
+
+
+def similarity(folder, name, words, matrix):
+    index, unit = {word: row for row, word in enumerate(words)}, normalize(matrix)
+    lines = (folder / f"{name}.tsv").read_text(encoding="utf-8").lower().splitlines()
+    pairs = [line.split("\t") for line in lines]
+    pairs = [(a, b, float(gold)) for a, b, gold in pairs if a in index and b in index]
+    cosines = [unit[index[a]] @ unit[index[b]] for a, b, _ in pairs]
+    return float(spearmanr(cosines, [gold for *_, gold in pairs]).statistic)
 
 
 def analogy_accuracy(folder, index, unit):

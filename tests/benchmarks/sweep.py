@@ -59,7 +59,10 @@ def pairs(n_jobs):
             skemb.CentroidDocEmbedder(skemb.CBOW(**words), n_jobs=n_jobs),
             peers.GensimWords(sg=0, workers=n_jobs),
         ),
-        (skemb.FastTextClassifier(epochs=5, n_jobs=n_jobs), peers.FastTextSupervised(n_jobs)),
+        (
+            skemb.FastTextClassifier(epochs=5, word_ngrams=1, n_jobs=n_jobs),
+            peers.FastTextSupervised(n_jobs),
+        ),
     ]
 
 

@@ -1,4 +1,4 @@
-"""GloVe, fastText, Doc2Vec, the classifier and Phrases against their references."""
+"""GloVe, fastText, Doc2Vec and Phrases against their references."""
 
 import os
 import pickle
@@ -137,57 +137,6 @@ def doc2vec(folder):
             )
 
 
-def classifier_run(folder, word_ngrams, is_ours):
-    (train, train_labels), (test, test_labels) = imdb(folder)
-    if is_ours:
-        model = skemb.FastTextClassifier(
-            n_components=100,
-            word_ngrams=word_ngrams,
-            weighting="uniform",
-            epochs=10,
-            n_jobs=THREADS,
-        )
-        predict = model.fit(train[:200], train_labels[:200]).predict
-        predict(test[:200])
-        training = measure(lambda: model.fit(train, train_labels))[1]
-    else:
-        import fasttext
-
-        train, test = ([" ".join(SPLIT(text.lower())) for text in texts] for texts in (train, test))
-        options = {
-            "lr": 0.5,
-            "epoch": 10,
-            "wordNgrams": word_ngrams,
-            "thread": THREADS,
-            "verbose": 0,
-        }
-        with tempfile.TemporaryDirectory() as work:
-            lines = (
-                f"__label__{label} {text}" for text, label in zip(train, train_labels, strict=True)
-            )
-            Path(work, "text").write_text("\n".join(lines))
-            model, training = measure(lambda: fasttext.train_supervised(f"{work}/text", **options))
-
-        def predict(texts):
-            return [labels[0].removeprefix("__label__") for labels in model.predict(texts)[0]]
-
-    predicted, prediction = measure(lambda: predict(test), 2)
-    accuracy = 100 * float(np.mean(np.array(predicted, str) == test_labels.astype(str)))
-    return training, prediction | {"Accuracy": accuracy}
-
-
-def classifier(folder):
-    for word_ngrams in (1, 2):
-        ours, theirs = (
-            isolated(classifier_run, folder, word_ngrams, side) for side in (True, False)
-        )
-        for i, step in enumerate(("training", "prediction")):
-            print_comparison(
-                f"Classifier, word_ngrams={word_ngrams}, {step}",
-                {"skemb": ours[i], "fastText": theirs[i]},
-            )
-
-
 def phrases_run(folder, is_ours):
     texts = data.texts(folder, "imdb")
     if is_ours:
@@ -216,4 +165,4 @@ def phrases(folder):
     )
 
 
-BENCHMARKS = [glove, subwords, doc2vec, classifier, phrases]
+BENCHMARKS = [glove, subwords, doc2vec, phrases]

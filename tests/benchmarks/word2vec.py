@@ -33,7 +33,7 @@ def matching_subsample(texts, peer_threshold):
     return threshold, f"{ours:.2%}", f"{peer:.2%}"
 
 
-def fit_skemb(folder, name, shape):
+def fit_skemb(folder, name, shape, changes=()):
     texts = documents(folder, shape)
     subsample, kept, _ = matching_subsample(texts, 1e-3)
     model = getattr(skemb, name)(
@@ -45,18 +45,18 @@ def fit_skemb(folder, name, shape):
         min_count=5,
         subsample=subsample,
         n_jobs=THREADS,
-    )
+    ).set_params(**dict(changes))
     model.fit(texts[: 50_000 // shape["length"]])  # fills the compile cache
     vectors, cost = measure(lambda: model.fit(texts).word_vectors_)
     return cost | {"Kept": kept} | quality.word_scores(folder, vectors.words, vectors.matrix)
 
 
-def fit_gensim(folder, name, shape):
+def fit_gensim(folder, name, shape, changes=()):
     from gensim.models import Word2Vec
 
     texts = documents(folder, shape)
     tokens, kept = [text.split() for text in texts], matching_subsample(texts, 1e-3)[2]
-    options = {"vector_size": shape["n_components"], "negative": shape["negative"]}
+    options = {"vector_size": shape["n_components"], "negative": shape["negative"]} | dict(changes)
     vectors, cost = measure(
         lambda: Word2Vec(tokens, sg=name == "SkipGram", workers=THREADS, **options).wv
     )

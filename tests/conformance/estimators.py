@@ -24,11 +24,13 @@ def with_extra(cls):
 FACTORIES = {
     "SkipGram": lambda: skemb.SkipGram(**QUICK),
     "CBOW": lambda: skemb.CBOW(**QUICK),
+    "CBOW-hierarchical": lambda: skemb.CBOW(loss="hierarchical", **QUICK),
     "GloVe": lambda: skemb.GloVe(**QUICK | {"epochs": 30}),
     "FastTextEmbedder": lambda: skemb.FastTextEmbedder(**QUICK),
     "FastTextEmbedder-cbow": lambda: skemb.FastTextEmbedder(architecture="cbow", **QUICK),
     "Doc2Vec": lambda: skemb.Doc2Vec(**QUICK | {"epochs": 30}),
     "Doc2Vec-dm": lambda: skemb.Doc2Vec(architecture="dm", window=1, **QUICK | {"epochs": 60}),
+    "Doc2Vec-hierarchical": lambda: skemb.Doc2Vec(loss="hierarchical", **QUICK | {"epochs": 30}),
     "FastTextClassifier": lambda: skemb.FastTextClassifier(random_state=0),
     "Phrases": lambda: skemb.Phrases(threshold=0.1),
     "CentroidDocEmbedder-subwords": lambda: skemb.CentroidDocEmbedder(

@@ -1,4 +1,5 @@
 import copy
+import pickle
 from collections import Counter
 
 import numpy as np
@@ -8,7 +9,8 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
 from skemb import CBOW, CentroidDocEmbedder, Doc2Vec, FastTextEmbedder, GloVe, SkipGram, WordVectors
-from tests.corpora import TOPICS, TOY, topic_purity, topical
+from tests.corpora import TOPICS, TOY, topic_purity, topical, zipfian
+from tests.peaks import peak_bytes
 
 TEXTS, LABELS = topical(900)
 incremental = pytest.mark.parametrize("Model", [SkipGram, CBOW, FastTextEmbedder])
@@ -61,10 +63,11 @@ def test_a_new_topic_is_learned_and_the_old_ones_are_kept(Model):
     model = Model(n_components=20, random_state=0).fit(old)
     before = model.word_vectors_
     snapshot = before.matrix.copy()
-    idle = copy.copy(model).set_params(epochs=1, learning_rate=1e-9).partial_fit(TEXTS[2::3])
+    idle = (copy.copy(model).set_params(learning_rate=1e-9, random_state=i) for i in range(5))
+    by_chance = [purity_of_cars(twin.partial_fit(TEXTS[2::3]).word_vectors_) for twin in idle]
     model.set_params(epochs=20).partial_fit(TEXTS[2::3])
     assert topic_purity(model.word_vectors_) > 0.7  # which the old topics nearly reach alone
-    assert purity_of_cars(idle.word_vectors_) < 0.45 < purity_of_cars(model.word_vectors_)
+    assert np.mean(by_chance) < 0.45 < purity_of_cars(model.word_vectors_)
     assert np.array_equal(before.matrix, snapshot)
     for word in TOPICS["pets"]:
         assert before.most_similar(model.word_vectors_[word], k=1)[0][0] == word
@@ -134,3 +137,53 @@ def test_a_seed_starts_the_new_words_of_each_batch_apart(Model):
 def test_batches_must_be_read_alike(Model, change):
     with pytest.raises(ValueError, match=f"{next(iter(change))}.* changed since the last batch"):
         Model(n_components=4).fit(TOY).set_params(**change).partial_fit(TOY)
+
+
+def streamed(model, texts, size):
+    for start in range(0, len(texts), size):
+        model.partial_fit(texts[start : start + size])
+    return model
+
+
+@incremental
+@pytest.mark.parametrize("size", [2, 60])
+def test_a_few_misleading_documents_count_by_their_share(Model, size):
+    random = np.random.default_rng(0)
+    mixed = random.choice(" ".join(TEXTS).split(), (60, 40)).tolist()
+    model = Model(n_components=20, epochs=20, random_state=0).fit(TEXTS)
+    before = model.word_vectors_
+    after = streamed(model.set_params(epochs="auto"), mixed, size).word_vectors_[before.words]
+    assert np.linalg.norm(after - before.matrix) < 0.05 * np.linalg.norm(before.matrix)
+
+
+@incremental
+@pytest.mark.parametrize("loss", ["negative", "hierarchical", "softmax"])
+def test_a_stream_of_small_batches_learns_the_topics(Model, loss):
+    model = streamed(Model(loss=loss, n_components=20, random_state=0), topical(6000)[0], 50)
+    assert topic_purity(model.word_vectors_) > 0.9
+
+
+@incremental
+@pytest.mark.parametrize("loss", ["negative", "hierarchical"])
+def test_reading_copying_or_storing_a_model_changes_no_later_batch(Model, loss):
+    texts = zipfian(90, 30, 500)
+    model = streamed(Model(loss=loss, n_components=8, random_state=0), texts[:50], 10)
+    twin, read = copy.copy(model), copy.copy(model)
+    expected = streamed(model, texts[50:], 10).transform(texts)
+    halfway = read.transform(texts)  # put together after the original has gone on
+    with pytest.raises(ValueError, match="diverged"):
+        twin.set_params(learning_rate=1e4).partial_fit(texts)
+    assert np.array_equal(twin.transform(texts), halfway)
+    for other in (twin, read, pickle.loads(pickle.dumps(read))):
+        streamed(other.set_params(learning_rate=model.learning_rate), texts[50:], 10)
+        assert_allclose(other.transform(texts), expected, atol=1e-4)
+        assert other.pending_counts_ == model.pending_counts_
+
+
+@incremental
+def test_a_call_takes_memory_for_its_batch_and_not_for_the_model(Model):
+    texts = [[f"w{i}", f"w{i + 1}"] for i in range(40_000)]
+    model = Model(epochs=1, min_count=1, random_state=0).fit(texts)
+    model.partial_fit([["first", "call"]])
+    assert peak_bytes(lambda: model.partial_fit([["w1", "w2", "new"]])) < 40_000 * 400 / 8
+    assert "new" in model.vocabulary_

@@ -5,7 +5,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.neighbors import KNeighborsClassifier
 
 from skemb import Doc2Vec
-from skemb.trained._negative_sampling import inference
+from skemb.trained._word2vec import inference
 from tests.corpora import topic_purity, topical, zipfian
 
 pytestmark = pytest.mark.parametrize("architecture", ["dbow", "dm"])

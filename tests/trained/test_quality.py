@@ -40,14 +40,14 @@ def test_the_halves_of_a_passage_find_each_other(model, floor):
     assert halves_score(fifth, test["text"]) < floor < halves_score(whole, test["text"])
 
 
-@pytest.mark.parametrize(("weighting", "floor"), [("idf", 0.37), ("uniform", 0.33)])
+@pytest.mark.parametrize(("weighting", "floor"), [("idf", 0.44), ("uniform", 0.41)])
 def test_the_classifier_dates_a_passage_within_ten_addresses(weighting, floor):
-    # Four eras are too easy: they are learned within a fifth of the epochs.
+    # Two epochs learn nearly all of it, so the weak model has a low rate instead.
     train, test = train_test_split(train_and_test()[0], random_state=0)
-    model = FastTextClassifier(weighting=weighting)
-    whole, fifth = whole_and_fifth(model, train["text"], train["address"] // 10)
-    held_out = test["text"], test["address"] // 10
-    assert fifth.score(*held_out) < floor < whole.score(*held_out)
+    whole = FastTextClassifier(weighting=weighting, random_state=0)
+    weak = clone(whole).set_params(learning_rate=0.002)
+    labelled, held_out = ((part["text"], part["address"] // 10) for part in (train, test))
+    assert weak.fit(*labelled).score(*held_out) < floor < whole.fit(*labelled).score(*held_out)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import threading
 import numpy as np
 import pytest
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import get_tags
 
 from skemb import CBOW, CentroidDocEmbedder, FastTextEmbedder, SkipGram
 from tests.corpora import TOY, topic_purity, topical, zipfian
@@ -19,7 +18,11 @@ def test_many_epochs_keep_the_topics_and_lower_the_loss(Model, n_jobs):
     assert topic_purity(model.word_vectors_) > 0.95  # random vectors get 0.26
     assert len(model.loss_curve_) == model.n_epochs_ == 100
     assert model.loss_curve_[-1] < model.loss_curve_[0] < 6 * np.log(2)
-    assert get_tags(model).non_deterministic == (n_jobs is not None)
+
+
+def test_threads_without_a_seed_keep_the_topics(Model):
+    model = Model(n_components=20, epochs=30, n_jobs=4).fit(topical(3000)[0])
+    assert topic_purity(model.word_vectors_) > 0.9
 
 
 def test_transform_is_the_documented_pooling(Model):
@@ -55,7 +58,7 @@ def test_repeated_tokens_do_not_diverge(Model, window, subsample, n_others):
 
 
 def test_divergence_names_the_rate(Model):
-    with pytest.raises(ValueError, match="learning_rate=50"):
+    with pytest.raises(ValueError, match=r"learning_rate=50.*say to 10"):
         Model(learning_rate=50, random_state=0).fit(topical()[0])
 
 

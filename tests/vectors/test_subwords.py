@@ -4,8 +4,10 @@ import numpy as np
 from gensim.models.fasttext import ft_ngram_hashes
 from numpy.testing import assert_allclose, assert_array_equal
 
+from skemb import FastTextEmbedder
 from skemb.vectors import _subwords
 from skemb.vectors._subwords import BucketRows, Hashing, Subwords, busiest_buckets
+from skemb.vectors.word_vectors import table_of
 from tests.peaks import peak_bytes
 
 HASHING = Hashing(3, 6, 5003)
@@ -52,3 +54,13 @@ def test_many_words_are_built_in_little_memory():
         assert_allclose(vectors[i], expected, rtol=1e-5)
         assert_array_equal(vectors[i], subwords.build([words[i]])[0][0])
     assert peak_bytes(lambda: subwords.build(words)) < 10e6
+
+
+def test_hashes_that_recur_do_not_fill_the_buckets(monkeypatch):
+    monkeypatch.setattr(_subwords, "_BUCKETS_ALWAYS_ALLOWED", 0)
+    random = np.random.default_rng(0)
+    texts = [f"request {random.bytes(16).hex()} served" for _ in range(1500)] * 2
+    model = FastTextEmbedder(n_components=8, random_state=0).fit(texts)
+    assert len(table_of(model.word_vectors_).subwords.buckets) < 16_000
+    assert model.word_vectors_.most_similar("requests", k=1)[0][0] == "request"
+    assert len(table_of(model.partial_fit(texts).word_vectors_).subwords.buckets) < 22_000

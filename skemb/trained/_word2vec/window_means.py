@@ -9,7 +9,9 @@ import numpy as np
 from skemb._native.bits import zero_unless
 from skemb._native.jit import borrowed, inlined, kernel_family
 from skemb._native.simd import LANES, add, eight_vectors, fma, load, store, zeros
-from skemb.trained._negative_sampling.step import MAX_INPUTS, Draws, fetch, step_abreast
+from skemb.trained._word2vec.losses import step_abreast
+from skemb.trained._word2vec.step import MAX_INPUTS, Draws, fetch
+from skemb.trained._word2vec.windows import longest_stream
 
 # The changes of all the runs abreast are found at one point. A word that stands in many of their
 # windows would overshoot, so it gets no more than this many of them.
@@ -59,9 +61,7 @@ def cbow_positions(
     positions, rows = np.empty(MAX_INPUTS, np.int64), np.empty(MAX_INPUTS, np.int64)
     means = draws.workspace.means
     n_streams = len(streams) - 1
-    n_steps = 0
-    for stream in range(n_streams):
-        n_steps = max(n_steps, streams[stream + 1] - streams[stream])
+    n_steps = longest_stream(streams)
     run = min(draws.window, MAX_INPUTS)
     n_changes = np.empty(_SLOTS, np.uint8)
     for done in range(-(draws.phase % run), n_steps, run):
@@ -77,7 +77,17 @@ def cbow_positions(
                 positions[n_rows] = streams[stream] + step
                 rows[n_rows] = stream * run + step - first
                 n_rows += streams[stream] + step < streams[stream + 1]
-            step_abreast(means, rows, n_rows, contexts, draws, positions, first_step + step, True)
+            step_abreast(
+                draws.targets,
+                means,
+                rows,
+                n_rows,
+                contexts,
+                draws,
+                positions,
+                first_step + step,
+                True,
+            )
         for slot in range(_SLOTS):
             n_changes[slot] = 0
         for stream in range(n_streams):

@@ -4,39 +4,45 @@ Stored models give their rows through this module, the random generator and the 
 Every number that is drawn here must therefore stay as it is.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from skemb._native.jit import inlined, kernel, kernel_family, read_only
+from skemb._native.jit import by_type, inlined, kernel, kernel_family, read_only
 from skemb._native.padding import padded_zeros, unpad
 from skemb._native.random import random_bits
 from skemb._native.rows import row_blocks
-from skemb._native.sizes import require_size
+from skemb._native.sizes import ceil_div, require_size
 from skemb._native.threads import run_jobs
 from skemb._text.corpus import Corpus
-from skemb.trained._negative_sampling.sampling import (
-    Sampler,
-    draw_negatives,
+from skemb.trained._word2vec.exact_steps import AllWords, Paths
+from skemb.trained._word2vec.losses import NegativeSampling, variant
+from skemb.trained._word2vec.negative_step import Negatives
+from skemb.trained._word2vec.sampling import (
+    draw_noise,
     draw_windows,
     fill_rates,
     kept_tokens,
+    lay_out_negatives,
 )
-from skemb.trained._negative_sampling.step import MAX_INPUTS, Draws, Workspace, new_workspace
-from skemb.trained._negative_sampling.window_means import cbow_positions
-from skemb.trained._negative_sampling.windows import dbow_positions
+from skemb.trained._word2vec.step import MAX_INPUTS, Draws, Workspace, new_workspace
+from skemb.trained._word2vec.window_means import cbow_positions
+from skemb.trained._word2vec.windows import dbow_positions
 
 # A document's epochs lie end to end, and are cut into streams of this many tokens.
 _STREAM_TOKENS = 1 << 12
 _JOB_TOKENS = 1 << 18
-_ROUND_TOKENS = 1 << 16
+_ROUND_STREAMS = 16
 
 
 class FrozenModel(NamedTuple):
     has_windows: bool  # without them, `inputs` is not read
     inputs: np.ndarray  # padded, as `contexts` is
     contexts: np.ndarray
-    sampler: Sampler
+    chances: np.ndarray  # of keeping a token of each word
+    window: int
+    targets: Any  # from `Loss.for_any_word`
+    n_tiles: int
     n_epochs: int
     learning_rate: float
     seed: int
@@ -46,25 +52,29 @@ def infer(model: FrozenModel, corpus: Corpus, n_components: int, n_jobs: int | N
     vectors = padded_zeros(corpus.n_documents, n_components)
     shape = corpus.n_words, vectors.shape[1]
     require_size("the context vectors", model.contexts.shape, shape)
-    require_size("the words' chances", len(model.sampler.chances), corpus.n_words)
+    require_size("the words' chances", len(model.chances), corpus.n_words)
     if model.has_windows:
         require_size("the word vectors", model.inputs.shape, shape)
     seeds = _document_seeds(corpus.ids, corpus.offsets, model.seed)
     corpus, lengths = Corpus(read_only(corpus.ids), *corpus[1:]), corpus.lengths
     longest_first = (-lengths).argsort()  # documents that go abreast should end together
     sizes = lengths[longest_first] * model.n_epochs
-    infer_block = _infer(len(model.sampler.tile))
+    infer_block = _infer(variant(model.targets))
 
-    def work(job: tuple[np.ndarray, int]) -> None:
-        owners = np.empty(MAX_INPUTS * _STREAM_TOKENS, np.int64)
-        infer_block(model, corpus, seeds, *job, new_workspace(vectors, owners, learns=False))
+    def work(job: tuple[np.ndarray, int, int]) -> None:
+        owners = np.empty(MAX_INPUTS * _STREAM_TOKENS, np.int32)
+        workspace = new_workspace(vectors, owners, model.n_tiles, learns=False)
+        infer_block(model, corpus, seeds, *job, workspace)
 
     # A huge document takes several rounds, so that no job outlasts the patience of Ctrl-C.
     longest = sizes[0] if len(sizes) else 0
-    for first in range(0, longest, _ROUND_TOKENS):
-        ends = np.minimum(sizes[sizes > first] - first, _ROUND_TOKENS).cumsum()
-        blocks = row_blocks(np.concatenate([[0], ends]), _JOB_TOKENS, _JOB_TOKENS)
-        run_jobs(work, [(longest_first[rows], first) for rows in blocks], n_jobs)
+    slowness = ceil_div(model.n_tiles, 8)
+    round_tokens = _STREAM_TOKENS * ceil_div(_ROUND_STREAMS, slowness)
+    job_tokens = _JOB_TOKENS // slowness
+    for first in range(0, longest, round_tokens):
+        ends = np.minimum(sizes[sizes > first] - first, round_tokens).cumsum()
+        blocks = row_blocks(np.concatenate([[0], ends]), job_tokens, job_tokens)
+        run_jobs(work, [(longest_first[r], first, first + round_tokens) for r in blocks], n_jobs)
     return unpad(vectors, n_components)
 
 
@@ -85,13 +95,14 @@ def _infer(
     seeds: np.ndarray,
     documents: np.ndarray,
     begin: int,
+    end: int,
     workspace: Workspace,
 ) -> None:
-    """One round, from token `begin` of their epochs on, for `documents` by falling length."""
+    """One round, of tokens `begin` to `end` of their epochs, for `documents` by falling length."""
     for i in range(0, len(documents), MAX_INPUTS):
         abreast = documents[i : i + MAX_INPUTS]
         n_tokens = (corpus.offsets[abreast[0] + 1] - corpus.offsets[abreast[0]]) * model.n_epochs
-        for first in range(begin, min(n_tokens, begin + _ROUND_TOKENS), _STREAM_TOKENS):
+        for first in range(begin, min(n_tokens, end), _STREAM_TOKENS):
             draws = _draw_streams(model, corpus, seeds, abreast, first, workspace)
             if model.has_windows:
                 # A frozen model moves no word, and so reads no previous occurrences.
@@ -117,7 +128,6 @@ def _draw_streams(
 
     Every document meets the same negatives, so that none depends on those beside it.
     """
-    sampler = model.sampler
     most = len(documents) * _STREAM_TOKENS
     ids, windows = np.empty(most, np.int32), np.empty((most, 2), np.int32)
     rates, streams = np.empty(most, np.float32), np.empty(len(documents) + 1, np.int64)
@@ -130,10 +140,8 @@ def _draw_streams(
         last = min(first + _STREAM_TOKENS, n_tokens)
         if first < last:
             starts, stops = _epoch_pieces(start, length, first, last)
-            kept, offsets = kept_tokens(
-                corpus.ids, starts, stops, sampler.chances, sampler.shortest, seed
-            )
-            own_windows = draw_windows(offsets, sampler.window, zero)
+            kept, offsets = kept_tokens(corpus.ids, starts, stops, model.chances, zero + 1, seed)
+            own_windows = draw_windows(offsets, model.window, zero)
             for t in range(len(kept)):
                 ids[size + t] = kept[t]
                 workspace.owners[size + t] = document
@@ -146,21 +154,34 @@ def _draw_streams(
             size = size + len(kept)
             n_steps = max(n_steps, len(kept))
         streams[stream + 1] = size
-    negatives = draw_negatives(n_steps, sampler.noise, sampler.signs, zero, model.seed + first)
     ids = ids[:size]
     return Draws(
         ids=ids,
         words=ids,
         rates=rates,
         windows=windows,
-        window=sampler.window,
+        window=model.window,
         phase=zero,
         streams=streams,
-        negatives=negatives,
-        signs=sampler.signs,
-        tile=sampler.tile,
+        targets=_targets(model.targets, n_steps, model.seed + first),
         workspace=workspace,
     )
+
+
+@inlined
+def _drawn(loss: NegativeSampling, n_steps: int, seed: int) -> Negatives:
+    negative, spacing = 1 - int(loss.signs.sum()), np.int64(0)
+    noise_words = draw_noise(loss.noise, n_steps, negative, spacing, seed)
+    rows = lay_out_negatives(noise_words, n_steps, loss.signs, spacing)
+    return Negatives(rows, loss.signs, loss.tile)
+
+
+@inlined
+def _fixed(targets: Any, n_steps: int, seed: int) -> Any:
+    return targets
+
+
+_targets = by_type({NegativeSampling: _drawn, Paths: _fixed, AllWords: _fixed})
 
 
 @inlined

@@ -4,13 +4,16 @@ import numpy as np
 
 from skemb._native.jit import borrowed, inlined, kernel_family
 from skemb._native.simd import LINE, prefetch
-from skemb.trained._negative_sampling.step import (
-    AHEAD,
-    MAX_INPUTS,
-    Draws,
-    step_abreast,
-    step_together,
-)
+from skemb.trained._word2vec.losses import step_abreast, step_together
+from skemb.trained._word2vec.step import AHEAD, MAX_INPUTS, Draws
+
+
+@inlined
+def longest_stream(streams: np.ndarray) -> int:
+    longest = 0
+    for stream in range(len(streams) - 1):
+        longest = max(longest, streams[stream + 1] - streams[stream])
+    return longest
 
 
 @inlined
@@ -55,7 +58,9 @@ def skip_gram_positions(
         for first in range(low, high, MAX_INPUTS):
             for i in range(MAX_INPUTS):
                 rows[i] = ids[_skipping(t, min(first + i, high - 1))]
-            step_together(matrix, rows, min(MAX_INPUTS, high - first), contexts, draws, t)
+            step_together(
+                draws.targets, matrix, rows, min(MAX_INPUTS, high - first), contexts, draws, t
+            )
         n_pairs += high - low
     return n_pairs
 
@@ -65,7 +70,7 @@ def dbow_positions(contexts: np.ndarray, draws: Draws) -> int:
     """A document's vector predicts each of its words."""
     contexts, draws = borrowed((contexts, draws))
     positions, rows = np.empty(MAX_INPUTS, np.int64), np.empty(MAX_INPUTS, np.int64)
-    for step in range(len(draws.negatives)):
+    for step in range(longest_stream(draws.streams)):
         n_rows = 0
         for stream in range(len(draws.streams) - 1):
             t = draws.streams[stream] + step
@@ -74,6 +79,14 @@ def dbow_positions(contexts: np.ndarray, draws: Draws) -> int:
                 rows[n_rows] = draws.workspace.owners[t]
                 n_rows += 1
         step_abreast(
-            draws.workspace.documents, rows, n_rows, contexts, draws, positions, step, False
+            draws.targets,
+            draws.workspace.documents,
+            rows,
+            n_rows,
+            contexts,
+            draws,
+            positions,
+            step,
+            False,
         )
     return len(draws.ids)

@@ -1,1 +1,0 @@
-"""Negative sampling: the trainer of the word2vec family, and its kernels."""

@@ -1,0 +1,1 @@
+"""The trainer of the word2vec family: its architectures, losses, threads and kernels."""
