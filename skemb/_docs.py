@@ -27,7 +27,8 @@ _SHARED = {
     "vocabulary": """
         min_count : int or "auto", default="auto"
             Drop words that occur less often. "auto" takes 5, 3, 2 or 1: the highest that loses
-            few of the tokens.
+            few of the tokens. It also drops the words that occur once if they are very many, as
+            the ids of a log are.
         max_features : int or None, default=None
             Keep at most this many of the commonest words.
     """,
@@ -141,7 +142,7 @@ _SHARED = {
     "trained_attributes": """
         context_vectors_ : ndarray of shape (n_words, n_components)
         loss_curve_ : list of float
-            The mean loss of a prediction in each epoch.
+            The mean loss of a prediction, for each epoch.
         n_epochs_ : int
     """,
     "batch_attributes": """
@@ -152,9 +153,10 @@ _SHARED = {
     "partial_fit": """
         Train on more documents, and add the words that have now become common enough.
 
-        With ``epochs="auto"`` this makes one pass, in which the rate falls from `learning_rate`
-        to zero. No known word is dropped, but rows move as the counts change. The counts of the
-        words below `min_count` are kept in `pending_counts_`; `fit` does not keep them.
+        With ``epochs="auto"`` this makes one pass. The batch counts by its share of all that a word
+        has been trained on, and a call takes time in proportion to the batch. No known word is
+        dropped, but rows move as the counts change. The counts of the words below `min_count` are
+        kept in `pending_counts_`; `fit` does not keep them.
 
         Parameters
         ----------

@@ -24,6 +24,7 @@ from skemb._native.simd import (
     load,
     load_scores,
     maximum,
+    prefetch_to_read,
     store,
     tile_at,
     weighted_sum,
@@ -158,10 +159,16 @@ def _path(paths: Paths, draws: Draws, t: int) -> tuple[int, int]:
 
 @inlined
 def _fetch_deepest(paths: Paths, contexts: np.ndarray, draws: Draws, t: int) -> None:
-    """The nodes near the root are in the cache anyway."""
-    first, _ = _path(paths, draws, min(t, len(draws.words) - 1))
+    """The four deepest nodes at t, as the others are in the cache anyway, and the next path."""
+    last = len(draws.words) - 1
+    start, stop = _path(paths, draws, min(t + 1, last))
+    prefetch_to_read(paths.rows, (start, stop - 1), 0)
+    prefetch_to_read(paths.signs, (start, stop - 1), 0)
+    first, _ = _path(paths, draws, min(t, last))
     for column in range(0, contexts.shape[1], LINE):
-        fetch(contexts, tile_at(paths.rows, first, 0, paths.tile), column, draws.workspace.learns)
+        fetch(
+            contexts, tile_at(paths.rows, first, 0, paths.tile[:4]), column, draws.workspace.learns
+        )
 
 
 @inlined

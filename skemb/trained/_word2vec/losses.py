@@ -165,8 +165,8 @@ class LossOptions(NamedTuple):
     negative: int = 5
     negative_power: float = 0.75
 
-    def new_tree(self, n_kept: np.ndarray) -> Tree | None:
-        return Tree.huffman(n_kept) if self.name == "hierarchical" else None
+    def new_tree(self, counts: np.ndarray) -> Tree | None:
+        return Tree.huffman(counts) if self.name == "hierarchical" else None
 
     def loss(self, counts: np.ndarray, tree: Tree | None) -> Loss:
         losses: dict[str, Callable[[], Loss]] = {

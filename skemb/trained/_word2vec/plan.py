@@ -113,7 +113,7 @@ class Plan(NamedTuple):
         kept = keep_probabilities(counts, subsample)
         _require_enough_kept(parameters.subsample, kept, counts)
         options = loss_options(parameters)
-        tree = options.new_tree(counts * kept)
+        tree = options.new_tree(counts)
         n_components = int(parameters.n_components)
         n_epochs = automatic.budget.n_epochs(parameters.epochs, int(counts.sum()))
         loss = options.loss(counts, tree)

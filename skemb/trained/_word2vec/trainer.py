@@ -92,14 +92,12 @@ class _Task(NamedTuple):
     sample: Sample
     inputs: Inputs
     aim: Aim
-    owners: np.ndarray | None
+    documents: Use  # with a row for each of the job's pieces, if the model has documents
 
     @property
     def uses(self) -> list[Use]:
         """In the order of `Weights.matrices`."""
-        has_documents = self.owners is not None
-        documents = (self.owners, self.sample.rates) if has_documents else (NO_COLUMNS, NO_VALUES)
-        return [self.inputs.use, self.aim.use, Use(*documents)]
+        return [self.inputs.use, self.aim.use, self.documents]
 
 
 class Trainer:
@@ -126,7 +124,10 @@ class Trainer:
         self._replicas = {
             i: Replicas.of(matrix, weights.n_copies, stiffness[i], is_seeded)
             for i, matrix in enumerate(weights.matrices)
-            if weights.n_copies and len(matrix.own)
+            # Two jobs seldom share a document, so only a seed makes its copies worth while.
+            if weights.n_copies
+            and len(matrix.own)
+            and (is_seeded or matrix is not weights.documents)
         }
 
     def train(self, job: TrainingJob, seat: Seat) -> int:
@@ -166,15 +167,19 @@ class Trainer:
 
     def _draw(self, job: TrainingJob, chances: np.ndarray) -> _Task:
         sample = draw_sample(self._corpus, job, chances, self._drawing)
-        owners = None
+        documents = Use(NO_COLUMNS, NO_VALUES)
         if self._weights.has_documents:
-            documents = np.searchsorted(self._corpus.offsets, job.starts, "right") - 1
-            owners = documents.astype(np.int32).repeat(np.diff(sample.offsets))
+            rows = np.searchsorted(self._corpus.offsets, job.starts, "right") - 1
+            steps = np.diff(sample.offsets) * job.first_rate
+            documents = Use(rows.astype(np.int32), steps.astype(np.float32))
         aim = self._recipe.loss.aim(sample, job.seed)
-        return _Task(sample, self._recipe.architecture.inputs(sample), aim, owners)
+        return _Task(sample, self._recipe.architecture.inputs(sample), aim, documents)
 
     def _draws(self, task: _Task, *, sums_loss: bool) -> Draws:
         sample, documents = task.sample, self._weights.documents.padded
+        owners = None
+        if self._weights.has_documents:
+            owners = task.documents.rows.repeat(np.diff(sample.offsets))
         return Draws(
             ids=task.inputs.ids,
             words=task.aim.words,
@@ -184,5 +189,5 @@ class Trainer:
             phase=sample.phase,
             streams=sample.streams,
             targets=task.aim.targets(),
-            workspace=new_workspace(documents, task.owners, self._n_tiles, sums_loss=sums_loss),
+            workspace=new_workspace(documents, owners, self._n_tiles, sums_loss=sums_loss),
         )
