@@ -14,7 +14,6 @@ from skemb._text.vocabulary import (
     commonest_words,
     count_words,
     keep_words,
-    resolve_min_count,
     settle_min_count,
 )
 from skemb.exceptions import InputError
@@ -80,16 +79,12 @@ def choose_words(
     *,
     alphabetical: bool = False,
     keep_rare: bool = False,
-    is_required: np.ndarray | None = None,
 ) -> TrainingText[Corpus]:
     """The second half of `read_text`. Spoils `corpus`."""
-    if is_required is not None and is_required.any():  # a later batch, which needs no contexts
-        min_count = resolve_min_count(parameters.min_count, counted)
-    else:
-        min_count = settle_min_count(
-            parameters.min_count, counted, corpus.n_documents, corpus.best_pair
-        )
-    chosen = commonest_words(counted, min_count, parameters.max_features, alphabetical, is_required)
+    min_count = settle_min_count(
+        parameters.min_count, counted, corpus.n_documents, corpus.best_pair
+    )
+    chosen = commonest_words(counted, min_count, parameters.max_features, alphabetical)
     kept = chosen
     if keep_rare:
         rare = np.setdiff1d(np.arange(len(counted.words)), chosen, assume_unique=True)

@@ -168,24 +168,17 @@ def commonest_words(
     min_count: int,
     max_features: int | None,
     alphabetical: bool = False,
-    is_required: np.ndarray | None = None,
 ) -> np.ndarray:
     """The ids of the words that are common enough: by default by falling count, then spelling."""
     words, counts, _ = vocabulary
-    if is_required is None:
-        is_required = np.zeros(len(words), bool)
-    frequent = np.flatnonzero(is_required | (counts >= min_count))
+    frequent = np.flatnonzero(counts >= min_count)
     if not len(frequent):
         reason = f"the commonest of the {len(words):,} words occurs {counts.max():,} times"
         if not counts.all():  # the commonest may be among the merged words
             reason = "none occurs that often"
         raise InputError(f"min_count={min_count} leaves no word: {reason}. Lower min_count.")
     kept = frequent[alphabetical_order([words[i] for i in frequent.tolist()])]
-    commonest = np.argsort(-counts[kept], kind="stable")
-    if max_features is not None:
-        required = is_required[kept[commonest]]
-        has_room = np.cumsum(~required) <= max_features - required.sum()
-        commonest = commonest[required | has_room]
+    commonest = np.argsort(-counts[kept], kind="stable")[:max_features]
     return kept[np.sort(commonest) if alphabetical else commonest]
 
 

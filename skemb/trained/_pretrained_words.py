@@ -7,10 +7,10 @@ import numpy as np
 from skemb._native.columns import add_column_sums
 from skemb._native.norms import inverse_norms
 from skemb._native.rows import Rows
-from skemb._text.item_ids import as_given
 from skemb._text.tokenizer import TextParameters, Tokenizer
 from skemb._text.unspaced import COUNTS
 from skemb.exceptions import InputError
+from skemb.trained._start import rows_in
 from skemb.vectors._spellings import keeping_words
 from skemb.vectors.word_vectors import WordVectors, table_of
 
@@ -37,12 +37,7 @@ def with_pretrained(
         raise InputError("init must be dense. Pass dense vectors, such as those of SkipGram.")
     forms = (form for form in normalizer.forms(table.words) if form not in normalizer.stop_words)
     every_word = list(dict.fromkeys([*words, *filter(None, forms)]))[:max_features]
-    rows = normalizer.look_up(every_word, table.rows, normalizer.aliases(table.words))
-    if rows[: len(words)].max() < 0:
-        raise InputError(
-            f"init holds none of the documents' words, such as {as_given(words[0])!r}. "
-            "Check the language and the tokenizer."
-        )
+    rows = rows_in(init, every_word, tokenizer, n_own=len(words))
     vectors = table.matrix[rows]
     vectors *= (inverse_norms(vectors) * (rows >= 0))[:, None]
     return WordsAndVectors(every_word, vectors)

@@ -50,14 +50,20 @@ class Start(NamedTuple):
                 f"init must be dense and have n_components={n_components} dimensions; it has "
                 f"{width}. Pass dense vectors, with n_components={width}."
             )
-        table, normalizer = table_of(init), text.tokenizer.normalizer
-        rows = normalizer.look_up(words, table.rows, normalizer.aliases(table.words))
-        if rows.max() < 0:
-            raise InputError(
-                f"init holds none of the documents' words, such as {as_given(words[0])!r}. "
-                "Check the language and the tokenizer."
-            )
+        rows = rows_in(init, words, text.tokenizer, n_own=len(words))
         return cls(np.flatnonzero(rows >= 0), init.matrix[rows[rows >= 0]])
+
+
+def rows_in(init: WordVectors, words: list[str], tokenizer: Tokenizer, n_own: int) -> np.ndarray:
+    """Each word's row, or -1. One of the first `n_own`, which are the documents', must have one."""
+    table, normalizer = table_of(init), tokenizer.normalizer
+    rows = normalizer.look_up(words, table.rows, normalizer.aliases(table.words))
+    if rows[:n_own].max() < 0:
+        raise InputError(
+            f"init holds none of the documents' words, such as {as_given(words[0])!r}. "
+            "Check the language and the tokenizer."
+        )
+    return rows
 
 
 def fill_random(matrix: np.ndarray, random: np.random.Generator) -> None:

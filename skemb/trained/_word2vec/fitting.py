@@ -1,6 +1,7 @@
 """The fit that skip-gram, CBOW and fastText share, and what it leaves behind."""
 
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -44,6 +45,9 @@ class Word2VecRecord(NamedTuple):
 
 Word2VecFit = Fit[Pooler, Word2VecRecord]
 
+# A predictor takes a pass over the vocabulary to make, and needs both parts of a fit.
+_PREDICTORS = WeakKeyDictionary[Word2VecFit, Predictor]()
+
 
 def fit_words(text: TrainingText[AnyCorpus], plan: Plan) -> tuple[Word2VecFit, EmbeddedText]:
     """Spoils the corpus."""
@@ -81,8 +85,9 @@ def _pooled(
 
 def score_words(fit: Word2VecFit, X: Documents, n_jobs: int | None) -> np.ndarray:
     lookup, record = fit.model.lookup, fit.record
-    matrices = lookup.table.matrix, record.context_vectors
-    predictor = Predictor.of(
-        *matrices, record.loss, record.tree, record.window, record.predicts_pairs
-    )
+    if (predictor := _PREDICTORS.get(fit)) is None:
+        matrices = lookup.table.matrix, record.context_vectors
+        predictor = _PREDICTORS[fit] = Predictor.of(
+            *matrices, record.loss, record.tree, record.window, record.predicts_pairs
+        )
     return log_likelihoods(predictor, lookup.reader.lexicon.encode(X, n_jobs), None, n_jobs)
