@@ -16,10 +16,9 @@ _UNSPACED = regex.compile(UNSPACED_LETTERS, regex.V1)
 # Japanese endings, two sounds out of a loanword, and pairs with a Chinese particle.
 _FRAGMENT = regex.compile(r"\p{Hiragana}+|\p{Word_Break=Katakana}{1,2}|[的了是].?|.[的了是]")
 _SHORT_WORD_WEIGHTS = {1: 0.1, 2: 0.3, 3: 0.8}  # in most languages these mostly carry grammar
-_FRAGMENT_WEIGHT, _NUMBER_WEIGHT, _LETTER_WEIGHT = 0.05, 0.2, 0.4
+_FRAGMENT_WEIGHT, _NUMBER_WEIGHT, _LETTER_WEIGHT = 0.02, 0.2, 0.4
 _USUALLY = 0.6  # of the documents with a phrase, the share in which a word must stand beside it
 _MAX_WORDS, _MAX_LETTERS = 3, 10
-_LONGEST_ENDING = 3
 
 
 def is_unspaced(word: str) -> bool:
@@ -66,11 +65,11 @@ def _overlap(one: str, other: str) -> bool:
 
 
 def _are_alike(one: str, other: str) -> bool:
+    """Whether they differ at most by an ending. A short word begins too many others to tell."""
     short, long = (one, other) if len(one) <= len(other) else (other, one)
-    if not (long.startswith(short) and long.isalpha()):
-        return one == other
-    # The shorter the word, the likelier is it to begin another, as "car" begins "cargo".
-    return len(long) - len(short) <= np.clip(len(short) - 2, 0, _LONGEST_ENDING)
+    if len(short) < 5 or not long.isalpha():
+        return long in (short, f"{short}s")
+    return long.startswith(short[: max(5, len(short) - 1)]) and len(long) - len(short) <= 3
 
 
 class Phrasing(NamedTuple):

@@ -23,6 +23,7 @@ from skemb.exceptions import InputError
 _LEAST_LIFT = 1.3  # a smaller difference in rates is a matter of style
 _RARE = 0.005  # added to the rate elsewhere, so that a signature gains little by being unique
 _LEAST_SCORE = 0.05  # as a share of the group's best
+_HALLMARK_DOCUMENTS, _HALLMARK_SHARE, _HALLMARK_LIFT = 10, 0.6, 6
 _SPARE_WORDS = 300  # considered beyond k, since many of the first may be function words
 _FEW_DOCUMENTS = 5  # which need have no word in common
 _SAMPLE = 500  # documents of a group in which its language and its phrases are found
@@ -112,10 +113,16 @@ class _Contrast(NamedTuple):
             return self.inside
         return self.inside * np.log(self.inside / (_LEAST_LIFT * (self.outside + _RARE)))
 
-    def is_hallmark(self) -> np.ndarray:
-        """What most of a group says and few others do can name it, though a stop list holds it."""
-        outside = 1 if self.outside is None else self.outside
-        return (self.n_documents >= 10) & (self.inside >= np.maximum(0.6, 6 * outside))
+    def is_hallmark(self, is_function_word: np.ndarray) -> np.ndarray:
+        """The listed words that can name the group all the same, as "fire" can."""
+        is_frequent = is_function_word & (self.inside >= 0.1)
+        if self.outside is None or not is_frequent.any():
+            return np.zeros(len(self.words), bool)
+        lifts = self.inside / self.outside
+        # In a group with a language of its own, all the function words stand out.
+        shares_language = np.median(lifts[is_frequent]) < _HALLMARK_LIFT / 2
+        is_common = (self.n_documents >= _HALLMARK_DOCUMENTS) & (self.inside >= _HALLMARK_SHARE)
+        return is_function_word & is_common & (lifts >= _HALLMARK_LIFT) & shares_language
 
 
 class _Counts(NamedTuple):
@@ -146,11 +153,12 @@ class _Counts(NamedTuple):
         size, total = len(self.documents(group)), self.members.nnz
         if size == total:
             return _Contrast(words, own, own / size, None)
-        # One more document of the overall kind keeps a few others from proving a word absent.
-        outside = (self.in_all[words] - own + self.in_all[words] / total) / (total - size + 1)
         # Longer documents hold more of every word, which sets no group apart.
         length_ratio = (own.sum() / size) / ((self.n_in_all - own.sum()) / (total - size))
-        return _Contrast(words, own, own / size, outside * max(1, length_ratio))
+        others = (self.in_all[words] - own) * max(1, length_ratio)
+        # One more document of the overall kind keeps a few others from proving a word absent.
+        outside = (others + self.in_all[words] / total) / (total - size + 1)
+        return _Contrast(words, own, own / size, outside)
 
 
 def _terms_of(
@@ -162,7 +170,7 @@ def _terms_of(
     contrast = counts.contrast(group)
     sample = collection.excerpt(documents[:: ceil_div(len(documents), _SAMPLE)])
     is_function_word = function_words.in_languages_of(sample.ids, contrast.words)
-    is_hallmark = contrast.is_hallmark()
+    is_hallmark = contrast.is_hallmark(is_function_word)
     is_banned = is_function_word & ~is_hallmark
 
     def weight(place: int) -> float:
