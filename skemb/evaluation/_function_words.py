@@ -1,6 +1,7 @@
 """Tell a text's function words, without being told its language."""
 
 from functools import lru_cache
+from string import ascii_letters
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from skemb._text.languages import stop_list
 from skemb._text.normalizer import folded
 from skemb._text.vocabulary import ids_of
 
+_LEAST_WORDS = 3
 _LEAST_SHARE = 0.05  # of the tokens. A language's own list covers a third or more of its prose.
 # scikit-learn's list lacks these. That of Stopwords ISO has them, but "world" and "computer" too.
 _MORE_ENGLISH = """
@@ -23,13 +25,15 @@ class FunctionWords(NamedTuple):
     """The words of a vocabulary that stand in any language's stop list."""
 
     columns: np.ndarray  # for each word; 0 if it is in no list
-    is_listed: np.ndarray  # (n_languages, n_columns)
+    is_listed: np.ndarray  # (n_languages, n_columns), with English first
+    is_telling: np.ndarray  # for each column; many lists hold the whole alphabet
 
     @classmethod
     def among(cls, words: list[str], folding: Folding) -> "FunctionWords":
         columns, is_listed = _stop_lists(folding)
         used, renumbered = np.unique(np.r_[0, ids_of(words, columns, 0)], return_inverse=True)
-        return cls(renumbered[1:], is_listed[:, used])
+        is_telling = ~np.isin(used, ids_of([*ascii_letters], columns))
+        return cls(renumbered[1:], is_listed[:, used], is_telling)
 
     def in_languages_of(self, tokens: np.ndarray, words: np.ndarray) -> np.ndarray:
         """Which of the words are function words in a language that the tokens are written in."""
@@ -38,8 +42,12 @@ class FunctionWords(NamedTuple):
         is_function_word = np.zeros(len(counts), bool)
         while len(used):
             covered = self.is_listed[:, used] * counts[used]
-            # One word makes no language: a text on cars is not French for its "car".
-            evidence = covered.sum(axis=1) - covered.max(axis=1)
+            # A word or two make no language: "cat" is not Romanian, nor "car" French. A few short
+            # texts may have no more, and are then taken for English.
+            telling = covered * self.is_telling[used]
+            has_enough = np.count_nonzero(telling, axis=1) >= _LEAST_WORDS
+            evidence = (telling.sum(axis=1) - telling.max(axis=1)) * has_enough
+            evidence[0] = covered[0].sum() * (evidence[0] > 0 or not evidence.any())
             if evidence.max() < _LEAST_SHARE * len(tokens):
                 break
             is_function_word |= self.is_listed[evidence.argmax()]

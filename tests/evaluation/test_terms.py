@@ -88,6 +88,11 @@ def test_nor_do_those_of_a_large_group_with_a_language_of_its_own():
     assert top_terms(texts, [0] * 30 + [1] * 30, k=1) == {0: ["chat"], 1: ["car"]}
 
 
+def test_a_word_in_another_languages_stop_list_stays():
+    texts = ["a cat", "cat in a box", "a car", "the car is a van"]
+    assert top_terms(texts, [0, 0, 1, 1]) == {0: ["cat"], 1: ["car"]}
+
+
 def test_a_listed_word_can_be_a_groups_hallmark():
     texts = with_filler(["the fire of a"] * 30 + ["the flood of a"] * 30)
     names = top_terms(texts, [0] * 30 + [1] * 30, k=1)
