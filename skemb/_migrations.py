@@ -16,7 +16,7 @@ from skemb.exceptions import NewerVersionError
 
 State = dict[str, Any]
 
-VERSION = 1
+VERSION = 2
 VERSION_KEY = "_state_version"  # skemb 0.1 stored none, which is version 0
 
 
@@ -276,4 +276,22 @@ _VERSION_0: dict[str, tuple[str, Callable[[State], tuple[State, State]]]] = {
     "SkipGram": ("word_vectors_", _word2vec),
     "TfIdf": ("shortfall_", _tfidf),
 }
-_STEPS = [_from_version_0]  # step n turns version n into n + 1
+
+
+def _from_version_1(state: State, class_name: str) -> State:
+    """`BertEmbedder` read in float32 without a prompt, by default in the longest windows."""
+    if class_name != "BertEmbedder" or state["_fit"] is None:
+        return state
+    model = dict(state["_fit"]["model"])
+    settings = {
+        "layers": tuple(model.pop("layers")),
+        "pooling": model.pop("pooling"),
+        "max_length": model.pop("max_length") or 2**31,
+        "prompt": "",
+        "precision": "float32",
+    }
+    model |= {"revision": None, "fingerprint": None, "settings": settings}
+    return state | {"_fit": state["_fit"] | {"model": model}}
+
+
+_STEPS = [_from_version_0, _from_version_1]  # step n turns version n into n + 1

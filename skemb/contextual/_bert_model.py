@@ -1,130 +1,138 @@
-"""A fitted `BertEmbedder`: the name of an encoder, and how its states are pooled."""
+"""A fitted `BertEmbedder`: the name of a model, its fingerprint, and how it reads text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from operator import length_hint
+from typing import TYPE_CHECKING
 
 import numpy as np
+from tqdm import tqdm
 
 from skemb._estimator.fit import State
-from skemb._parameters import Options
+from skemb._native.caching import derived
 from skemb._text.documents import Document, Documents, checked_documents, whole_text
+from skemb.contextual._bert_settings import Fingerprint, Settings
 from skemb.contextual._layer_mix import LayerMix
 from skemb.contextual._torch import require_extra
 from skemb.exceptions import InputError
 from skemb.results import Attention, TokenVectors
 
+if TYPE_CHECKING:
+    from skemb.contextual._bert_checkpoint import Checkpoint
+    from skemb.contextual._bert_runner import Runner
+
 _DOCUMENTS_AT_ONCE = 4096
-# From a window's states, (n_layers, n_pieces, n_dimensions), to its vectors times its length.
-POOLINGS = Options(
-    "pooling",
-    {
-        "mean": lambda states: states.sum(axis=1),
-        "cls": lambda states: states[:, 0] * states.shape[1],
-    },
-)
 
 
-def encoder_named(name: str, device: str, with_attention: bool = False) -> Any:
-    require_extra("BertEmbedder", "torch", "transformers")
-    from skemb.contextual._bert_runner import load_encoder
+def checkpoint_named(
+    name: str, revision: str | None, device: str, with_attention: bool = False
+) -> "Checkpoint":
+    require_extra("BertEmbedder", "torch", "transformers", "sentence_transformers")
+    from skemb.contextual._bert_checkpoint import load_checkpoint
 
-    return load_encoder(name, device, with_attention)
+    return load_checkpoint(name, revision, device, with_attention)
+
+
+def new_runner(checkpoint: "Checkpoint", settings: Settings) -> "Runner":
+    from skemb.contextual._bert_runner import Runner
+
+    return Runner(checkpoint, settings)
 
 
 @dataclass(frozen=True, eq=False)
 class BertModel:
     name: str
-    layers: list[int]
-    pooling: str
-    max_length: int | None
+    revision: str | None
+    fingerprint: Fingerprint | None  # older pickles have none
+    settings: Settings
     n_dimensions: int
     mix: LayerMix
-    encoders: dict[str, Any] = field(default_factory=dict)  # those loaded so far, by device
+    runners: dict[str, "Runner"] = field(default_factory=dict)  # those loaded so far, by device
 
-    def pooled(self, X: Documents, device: str) -> np.ndarray:
-        shape = (len(self.layers), self.n_dimensions)
-        pool = POOLINGS[self.pooling]
-        blocks: list[np.ndarray] = [np.zeros((0, *shape), np.float32)]
-        for documents, _, _, states in self._run(X, device):
-            sums = np.zeros((len(documents), *shape), np.float32)
-            sizes = np.zeros(len(documents), np.float32)
-            for (document, _, _), window in states:
-                sums[document] += pool(window)
-                sizes[document] += window.shape[1]
-            blocks.append(sums / np.maximum(sizes, 1)[:, None, None])
-        return np.concatenate(blocks)
+    @property
+    def layers(self) -> list[int]:
+        return list(self.settings.layers)
 
-    def token_vectors(self, X: Documents, device: str) -> list[TokenVectors]:
+    @derived
+    def vocabulary(self) -> dict[str, int]:
+        device = next(iter(self.runners), "cpu")
+        return self._runner(device).checkpoint.pieces.whole_words()
+
+    def pooled(self, X: Documents, device: str, verbose: bool) -> np.ndarray:
+        none = np.zeros((0, len(self.settings.layers), self.n_dimensions), np.float32)
+        runner = self._runner(device)
+        with _progress(X, verbose) as advance:
+            return np.concatenate([none, *(runner.pooled(t, advance) for _, t in _blocks(X))])
+
+    def token_vectors(self, X: Documents, device: str, verbose: bool) -> list[TokenVectors]:
         found = list[TokenVectors]()
-        first = len(self._encoder(device).prefix)
-        for documents, texts, encodings, states in self._run(X, device):
-            pieces = [
-                np.empty((len(self.layers), len(encoding), self.n_dimensions), np.float32)
-                for encoding in encodings
-            ]
-            for (document, start, stop), window in states:
-                pieces[document][:, start:stop] = window[:, first : first + stop - start]
-            found += map(_by_word, documents, texts, encodings, pieces)
+        runner = self._runner(device)
+        with _progress(X, verbose) as advance:
+            for documents, texts in _blocks(X):
+                found += runner.token_vectors(documents, texts, advance)
         return found
 
-    def attention(self, text: str | Sequence[str], device: str) -> Attention:
-        encoder = encoder_named(self.name, device, with_attention=True)
-        [encoding] = encoder.tokenize([whole_text(next(checked_documents([text])), 0)])
-        ids = np.array([[*encoder.prefix, *encoding.ids, *encoder.suffix]])
-        if ids.size > encoder.max_length:
-            raise InputError(
-                f"The text has {ids.size:,} pieces, and the model sees {encoder.max_length} at "
-                "once. Pass a sentence."
-            )
-        layers = encoder.forward(ids, np.ones(ids.shape, bool), output_attentions=True).attentions
-        weights = np.stack([layer[0].cpu().numpy() for layer in layers])
-        return Attention(encoder.tokenizer.convert_ids_to_tokens(ids[0].tolist()), weights)
+    def attention(self, document: str | Sequence[str], device: str) -> Attention:
+        [(_, [text])] = _blocks([document])
+        return self._load(device, with_attention=True).attention(text)
 
-    def _encoder(self, device: str) -> Any:
-        if device not in self.encoders:
-            self.encoders[device] = encoder_named(self.name, device)
-        return self.encoders[device]
+    def _runner(self, device: str) -> "Runner":
+        if device not in self.runners:
+            self.runners[device] = self._load(device)
+        return self.runners[device]
 
-    def _run(
-        self, X: Documents, device: str
-    ) -> Iterator[tuple[list[Document], list[str], list[Any], Iterator[Any]]]:
-        documents = checked_documents(X)
-        encoder = self._encoder(device)
-        first_row = 0
-        while block := list(islice(documents, _DOCUMENTS_AT_ONCE)):
-            texts = [whole_text(document, row) for row, document in enumerate(block, first_row)]
-            encodings = encoder.tokenize(texts)
-            windows = encoder.windows(encodings, self.max_length)
-            yield block, texts, encodings, encoder.states(encodings, windows, self.layers)
-            first_row += len(block)
+    def _load(self, device: str, with_attention: bool = False) -> "Runner":
+        """The revision comes first, since a machine without a network may hold no other."""
+        known = self.fingerprint
+        for revision in [self.revision, *([known.commit] if known and known.commit else [])]:
+            checkpoint = checkpoint_named(self.name, revision, device, with_attention)
+            if max(self.settings.layers) < checkpoint.n_layers:
+                runner = new_runner(checkpoint, self.settings)
+                if known is None or runner.matches(known):
+                    return runner
+        raise InputError(
+            f"model={self.name!r} has changed since this BertEmbedder was fitted, and would give "
+            "other rows. Restore its files, or fit it again with all that was trained on its rows."
+        )
 
     def state(self) -> State:
         return {
             "name": self.name,
-            "layers": self.layers,
-            "pooling": self.pooling,
-            "max_length": self.max_length,
+            "revision": self.revision,
+            "fingerprint": self.fingerprint and self.fingerprint._asdict(),
+            "settings": self.settings._asdict(),
             "n_dimensions": self.n_dimensions,
             "mix": self.mix._asdict(),
         }
 
     @classmethod
     def restore(cls, state: State) -> "BertModel":
-        return cls(**{**state, "mix": LayerMix(**state["mix"])})
+        parts: State = {
+            "fingerprint": state["fingerprint"] and Fingerprint(**state["fingerprint"]),
+            "settings": Settings(**state["settings"]),
+            "mix": LayerMix(**state["mix"]),
+        }
+        return cls(**state | parts)
 
 
-def _by_word(document: Document, text: str, encoding: Any, pieces: np.ndarray) -> TokenVectors:
-    starts, stops = np.array(encoding.offsets, np.int64).reshape(-1, 2).T
-    if isinstance(document, str):
-        _, firsts, owners = np.unique(encoding.word_ids, return_index=True, return_inverse=True)
-        lasts = np.append(firsts[1:], len(owners))[: len(firsts)] - 1
-        words = [text[a:b].strip() for a, b in zip(starts[firsts], stops[lasts], strict=True)]
-    else:
-        words = list(document)
-        owners = np.searchsorted(np.cumsum([len(word) + 1 for word in words]), stops, "right")
-    vectors = np.zeros((len(words), len(pieces), pieces.shape[2]), np.float32)
-    np.add.at(vectors, owners, pieces.transpose(1, 0, 2))
-    vectors /= np.maximum(np.bincount(owners, minlength=len(words)), 1)[:, None, None]
-    return TokenVectors(words, vectors.transpose(1, 0, 2))
+def _blocks(X: Documents) -> Iterator[tuple[list[Document], list[str]]]:
+    documents = checked_documents(X)
+    first_row = 0
+    while block := list(islice(documents, _DOCUMENTS_AT_ONCE)):
+        yield block, [whole_text(document, row) for row, document in enumerate(block, first_row)]
+        first_row += len(block)
+
+
+class _Bar(tqdm):
+    monitor_interval = 0  # its monitor thread would outlive the call
+
+
+@contextmanager
+def _progress(X: Documents, verbose: bool) -> Iterator[Callable[[int], object]]:
+    if not verbose:
+        yield lambda n_documents: None
+        return
+    with _Bar(desc="BertEmbedder", total=length_hint(X) or None, unit="document") as bar:
+        yield bar.update

@@ -126,7 +126,7 @@ def train(
     n_classes = len(network.weights["softmax/b"])
     counts = np.bincount(classes, corpus.word_counts(), n_classes) + 0.1
     network.weights["softmax/b"] += torch.tensor(
-        np.log(counts / counts.sum()), device=network.device
+        np.log(counts / counts.sum()), dtype=torch.float32, device=network.device
     )
     inclusion = (
         np.minimum(1, _SAMPLED_WORDS * counts**0.75 / (counts**0.75).sum())

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
@@ -15,31 +15,53 @@ from skemb._estimator.transformer import TextTransformer, TrainingRows, numbered
 from skemb._parameters import NONE, Rule, integer, is_integer, one_of
 from skemb._text.documents import Documents, checked_documents, whole_text
 from skemb._text.vocabulary import require_tokens
-from skemb.contextual._bert_model import POOLINGS, BertModel, encoder_named
+from skemb.contextual._bert_model import BertModel, checkpoint_named, new_runner
+from skemb.contextual._bert_settings import Settings
 from skemb.contextual._layer_mix import LAYER_MIX, LayerMix, fit_mix, require_targets
 from skemb.contextual._torch import DEVICE
 from skemb.exceptions import InputError
 from skemb.results import Attention, TokenVectors
 
+if TYPE_CHECKING:
+    from skemb.contextual._bert_checkpoint import Checkpoint
+
+_STRING = Rule("a string", lambda value: isinstance(value, str))
+
 
 @with_shared_docs
 class BertEmbedder(TextTransformer[BertModel, NoRecord]):
-    """Pool the hidden states of a pretrained encoder such as BERT. `fit` changes no weight.
+    """Embed documents with a pretrained encoder such as BERT. `fit` changes no weight.
 
-    A document that is too long for the model is cut into windows, which are averaged by length.
+    A sentence-transformers model gives its own embeddings. A document that is too long for the
+    model is cut into windows, which are averaged by length.
 
     Parameters
     ----------
     model : str or path, default="sentence-transformers/all-MiniLM-L6-v2"
         A name on the Hugging Face Hub, or a folder. Code that comes with a model is never run.
-        A pickle holds this name, and not the weights.
+        A pickle holds this name and not the weights, and never uses a model that has changed.
+    revision : str or None, default=None
+        A commit, tag or branch on the Hub. None takes the latest commit.
     layers : list of int or "all", default=(-1,)
         0 is the input embedding, and -1 the last layer.
-    pooling : {"mean", "cls"}, default="mean"
-        The mean of all the pieces, special ones included, or the first piece.
+    pooling : {"auto", "mean", "cls"}, default="auto"
+        "auto" uses the model's own pooling and the modules after it, such as Dense and Normalize,
+        or "mean" if it has none. "mean" is the plain mean of all the pieces, special ones
+        included, and "cls" is the first piece.
     max_length : int or None, default=None
-        Of a window, in pieces. It is never more than the model allows.
+        The most pieces in a window. None takes the length that the model was made for. It is never
+        more than the model allows.
+    prompt_name : str or None, default=None
+        One of the prompts that the model stores, such as "query" or "document". None takes the
+        model's default prompt, if it has one.
+    prompt : str or None, default=None
+        A text to put before each window instead, such as "query: ". "" is for no prompt.
+    precision : {"auto", "float32"}, default="auto"
+        "auto" computes in bfloat16 if the CPU has instructions for it and the model bears it. That
+        takes half the time, and changes a row by about 1% of its length.
     $contextual
+    verbose : bool, default=False
+        Show a progress bar while documents are embedded.
 
     Attributes
     ----------
@@ -47,6 +69,9 @@ class BertEmbedder(TextTransformer[BertModel, NoRecord]):
     layer_weights_ : ndarray of shape (n_layers,)
     scale_ : float
     n_dimensions_ : int
+        The number of columns that `transform` gives.
+    vocabulary_ : dict of str to int
+        The id of each word or number that the tokenizer keeps in one piece, by rising id.
     """
 
     _rules: ClassVar = {
@@ -60,8 +85,12 @@ class BertEmbedder(TextTransformer[BertModel, NoRecord]):
             "a list of integers",
             lambda v: isinstance(v, Sequence) and len(v) > 0 and all(map(is_integer, v)),
         ),
-        "pooling": one_of(*POOLINGS),
+        "revision": NONE | _STRING,
+        "pooling": one_of("auto", "mean", "cls"),
         "max_length": NONE | integer(8),
+        "prompt_name": NONE | _STRING,
+        "prompt": NONE | _STRING,
+        "precision": one_of("auto", "float32"),
     }
     _fit_types = BertModel, NoRecord
 
@@ -69,31 +98,42 @@ class BertEmbedder(TextTransformer[BertModel, NoRecord]):
     layer_weights_ = FittedAttribute[np.ndarray]("model.mix.weights")
     scale_ = FittedAttribute[float]("model.mix.scale")
     n_dimensions_ = FittedAttribute[int]("model.n_dimensions")
+    vocabulary_ = FittedAttribute[dict[str, int]]("model.vocabulary", is_costly=True)
 
     def __init__(
         self,
         model: str | os.PathLike[str] = "sentence-transformers/all-MiniLM-L6-v2",
         *,
+        revision: str | None = None,
         layers: Sequence[int] | Literal["all"] = (-1,),
-        pooling: Literal["mean", "cls"] = "mean",
+        pooling: Literal["auto", "mean", "cls"] = "auto",
         max_length: int | None = None,
+        prompt_name: str | None = None,
+        prompt: str | None = None,
+        precision: Literal["auto", "float32"] = "auto",
         layer_mix: Literal["mean", "learn"] | Sequence[float] = "mean",
         device: str = "cpu",
+        verbose: bool = False,
     ) -> None:
         self.model = model
+        self.revision = revision
         self.layers = layers
         self.pooling = pooling
         self.max_length = max_length
+        self.prompt_name = prompt_name
+        self.prompt = prompt
+        self.precision = precision
         self.layer_mix = layer_mix
         self.device = device
+        self.verbose = verbose
 
     def embed_tokens(self, X: Documents) -> list[TokenVectors]:
-        """For each document: its words, and their vectors as (n_layers, n_words, n_dimensions).
+        """For each document: its words, and their vectors as (n_layers, n_words, width).
 
         A word's vector is the mean of its pieces'. A string is split into words as the model
         splits it; a list of tokens keeps its own.
         """
-        return self._current_fit.model.token_vectors(X, self.device)
+        return self._current_fit.model.token_vectors(X, self.device, self.verbose)
 
     def attention(self, text: str | Sequence[str]) -> Attention:
         """The pieces of one sentence, and how much each attends to each in every layer and head."""
@@ -105,28 +145,51 @@ class BertEmbedder(TextTransformer[BertModel, NoRecord]):
         texts = map(whole_text, documents, range(len(documents)))
         require_tokens(len(documents), sum(bool(text.strip()) for text in texts))
         name = os.fspath(self.model)
-        encoder = encoder_named(name, self.device)
-        layers = self._chosen_layers(encoder.n_layers)
+        checkpoint = checkpoint_named(name, self.revision, self.device)
+        settings = self._settings(checkpoint)
+        runner = new_runner(checkpoint, settings)
 
-        even = LayerMix.even(len(layers))
+        n_layers = len(settings.layers)
         model = BertModel(
-            name, layers, self.pooling, self.max_length, encoder.width, even, {self.device: encoder}
+            name,
+            self.revision,
+            runner.fingerprint(),
+            settings,
+            runner.n_dimensions,
+            LayerMix.even(n_layers),
+            {self.device: runner},
         )
-        pool = cache(partial(model.pooled, documents, self.device))
-        mix = fit_mix(self.layer_mix, len(layers), pool, y)
+        pool = cache(partial(model.pooled, documents, self.device, self.verbose))
+        mix = fit_mix(self.layer_mix, n_layers, pool, y)
         return Fit(replace(model, mix=mix), NoRecord()), lambda: mix.apply(pool())
 
-    def _chosen_layers(self, n_layers: int) -> list[int]:
+    def _settings(self, checkpoint: "Checkpoint") -> Settings:
+        if self.prompt is not None and self.prompt_name is not None:
+            raise InputError("prompt and prompt_name both choose the prompt. Pass one of them.")
+        if self.pooling == "cls" and checkpoint.is_decoder():
+            raise InputError(
+                f"model={checkpoint.name!r} is a decoder, whose first piece sees none of the "
+                "others, so pooling='cls' would ignore the text. Use pooling='auto'."
+            )
+        return Settings(
+            self._chosen_layers(checkpoint.n_layers),
+            self.pooling,
+            int(self.max_length or checkpoint.own_length),
+            checkpoint.prompt(self.prompt_name) if self.prompt is None else self.prompt,
+            self.precision,
+        )
+
+    def _chosen_layers(self, n_layers: int) -> tuple[int, ...]:
         layers = range(n_layers) if self.layers == "all" else self.layers
         if not all(-n_layers <= layer < n_layers for layer in layers):
             raise InputError(
                 f"layers={self.layers} goes beyond the model, whose layers are 0 to {n_layers - 1}."
             )
-        return [int(layer) % n_layers for layer in layers]
+        return tuple(int(layer) % n_layers for layer in layers)
 
     def _transform(self, X: Documents) -> np.ndarray:
         model = self._current_fit.model
-        return model.mix.apply(model.pooled(X, self.device))
+        return model.mix.apply(model.pooled(X, self.device, self.verbose))
 
     def _feature_names(self) -> list[str]:
         return numbered_names(self, self.n_dimensions_)

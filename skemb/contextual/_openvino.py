@@ -1,0 +1,77 @@
+"""Run a traced PyTorch function on the CPU with OpenVINO."""
+
+import importlib
+import sys
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from skemb.contextual._torch import fork_safe_lock
+
+_TELEMETRY = "openvino_telemetry"
+_IN_THIS_THREAD = {"NUM_STREAMS": "0", "INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
+_COMPILING = fork_safe_lock()
+
+
+def import_openvino() -> Any:
+    """Importing it sends Intel a usage report, unless its telemetry package seems to be absent."""
+    is_hidden = _TELEMETRY not in sys.modules
+    sys.modules.setdefault(_TELEMETRY, None)  # type: ignore[arg-type]
+    try:
+        return importlib.import_module("openvino")
+    finally:
+        if is_hidden:
+            del sys.modules[_TELEMETRY]
+
+
+def has_bfloat16() -> bool:
+    """Whether the CPU has instructions for it. Emulating it is slower than float32."""
+    openvino = import_openvino()
+    return openvino.Core().get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16
+
+
+def convert(function: Callable[[Any], Any], example: np.ndarray) -> Any:
+    """The graph of a function of ids of any shape. It shares the function's weights."""
+    frontends = import_openvino().frontend.FrontEndManager()
+    import torch
+    from openvino.frontend.pytorch.ts_decoder import TorchScriptPythonDecoder
+
+    ids = torch.from_numpy(example)
+    traced = torch.jit.trace(function, ids, check_trace=False)
+    frontend = frontends.load_by_framework("pytorch")
+    decoder = TorchScriptPythonDecoder(traced, example_input=ids)  # `load` does not keep it alive
+    return frontend.convert(frontend.load(decoder))
+
+
+class Compiled:
+    """Runs in the thread that calls it, with one copy of the graph for each concurrent call.
+
+    OpenVINO's own threads would share one copy, but a forked process hangs or aborts over them.
+    """
+
+    def __init__(self, graph: Any, precision: str) -> None:
+        self.precision = precision
+        self._graph = graph
+        self._core = import_openvino().Core()
+        self._idle = deque[Any]()
+
+    def __call__(self, ids: np.ndarray) -> np.ndarray:
+        request = self._take_idle() or self._new_request()
+        output = request.infer([ids])[0]
+        self._idle.append(request)
+        return output
+
+    def _take_idle(self) -> Any:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return None
+
+    def _new_request(self) -> Any:
+        with _COMPILING:
+            if request := self._take_idle():  # one came free during the wait
+                return request
+            options = _IN_THIS_THREAD | {"INFERENCE_PRECISION_HINT": self.precision}
+            return self._core.compile_model(self._graph, "CPU", options).create_infer_request()
