@@ -132,6 +132,10 @@ class Checkpoint:
         pool, head = torch.nn.Sequential(*modules[:end]), torch.nn.Sequential(*modules[end:])
         return Stages(pool, head, self.pipeline.truncate_dim)
 
+    def skips_prompt(self, pooling: str) -> bool:
+        parts = self.stages(pooling).pool.modules()
+        return any(isinstance(part, Pooling) and not part.include_prompt for part in parts)
+
     def prompt(self, prompt_name: str | None) -> str:
         """The text of one of the model's prompts, or of its default one."""
         prompts = {name: text for name, text in self.pipeline.prompts.items() if text}

@@ -38,7 +38,7 @@ class Network:
     checkpoint: Checkpoint
     layers: tuple[int, ...]
     pooling: str | None  # None keeps the state of each piece
-    n_prompt: int  # pieces that a model may leave out of its pooling
+    n_prompt: int  # the first pieces, which the pooling leaves out
     precision: str
 
     def __call__(self, ids: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
@@ -123,7 +123,7 @@ class Network:
         """One to trace, and the shortest and the longest windows in batches of other sizes."""
         pieces = self.checkpoint.pieces
         [text] = pieces.encode([_TRIAL_TEXT])
-        room = min(self.checkpoint.longest, _LONGEST_TRACED) - len(pieces.prefix + pieces.suffix)
+        room = pieces.room(0, min(self.checkpoint.longest, _LONGEST_TRACED))
         shapes = (2, self.n_prompt + 7), (3, self.n_prompt + 1), (1, room)
         bodies = (np.resize(text.ids, (n, min(length, room))).tolist() for n, length in shapes)
         return [

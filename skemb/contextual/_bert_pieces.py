@@ -63,19 +63,23 @@ class Pieces:
         readable = [_UNREADABLE.sub(" ", prompt + text) for text in texts]
         return self._tokenizer.encode_batch(readable, add_special_tokens=False)
 
+    def room(self, n_prompt: int, max_length: int) -> int:
+        """How many of a document's own pieces fit in a window."""
+        room = max_length - len(self.prefix) - n_prompt - len(self.suffix)
+        if room < 1:
+            raise InputError(
+                f"The prompt has {n_prompt} pieces, which leaves no room in a window of "
+                f"{max_length}. Shorten it, or raise max_length."
+            )
+        return room
+
     def windows(self, encodings: list[Any], prompt: str, max_length: int) -> list[Window]:
         """Each begins with the prompt. An empty document has none."""
         found = []
         for document, encoding in enumerate(encodings):
             ids, n_prompt = encoding.ids, count_prompt_pieces(encoding, prompt)
             opening = self.prefix + ids[:n_prompt]
-            room = max_length - len(opening) - len(self.suffix)
-            if room < 1:
-                raise InputError(
-                    f"The prompt has {n_prompt} pieces, which leaves no room in a window of "
-                    f"{max_length}. Shorten it, or raise max_length."
-                )
-            for start, stop in _spans(encoding, n_prompt, room):
+            for start, stop in _spans(encoding, n_prompt, self.room(n_prompt, max_length)):
                 found.append(Window(document, start, stop, opening + ids[start:stop] + self.suffix))
         return found
 

@@ -32,7 +32,9 @@ class Runner:
         self._cache_key = hashlib.sha256(repr((checkpoint.identity, settings)).encode()).digest()
 
         [prompt] = pieces.encode([""], settings.prompt)
-        n_prompt = len(pieces.prefix) + len(prompt) if settings.prompt else 0
+        pieces.room(len(prompt), self._max_length)  # so that `fit` raises, and not `transform`
+        is_skipped = settings.prompt and checkpoint.skips_prompt(settings.pooling)
+        n_prompt = len(pieces.prefix) + len(prompt) if is_skipped else 0
         layers, precision = settings.layers, settings.precision
         self.network = shared_network(checkpoint, layers, settings.pooling, n_prompt, precision)
         self._probe = self._probe_row(n_prompt)
@@ -52,7 +54,7 @@ class Runner:
         """A short text's row in float32, which must be the one that its library gives."""
         checkpoint, settings, pieces = self.checkpoint, self._settings, self._pieces
         [text] = pieces.encode([_PROBE], settings.prompt)
-        room = checkpoint.own_length - len(pieces.prefix + pieces.suffix)
+        room = pieces.room(0, checkpoint.own_length)
         ids = pieces.prefix + text.ids[:room] + pieces.suffix
         last = Network(
             checkpoint, (checkpoint.n_layers - 1,), settings.pooling, n_prompt, "float32"

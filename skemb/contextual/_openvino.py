@@ -12,6 +12,8 @@ from skemb.contextual._torch import fork_safe_lock
 
 _TELEMETRY = "openvino_telemetry"
 _IN_THIS_THREAD = {"NUM_STREAMS": "0", "INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
+# OpenVINO 2026.5's fused attention can give wrong results after it has run on shorter windows.
+_UNFUSED = {"SNIPPETS_MODE": "DISABLE"}
 _COMPILING = fork_safe_lock()
 
 
@@ -73,5 +75,5 @@ class Compiled:
         with _COMPILING:
             if request := self._take_idle():  # one came free during the wait
                 return request
-            options = _IN_THIS_THREAD | {"INFERENCE_PRECISION_HINT": self.precision}
+            options = _IN_THIS_THREAD | _UNFUSED | {"INFERENCE_PRECISION_HINT": self.precision}
             return self._core.compile_model(self._graph, "CPU", options).create_infer_request()

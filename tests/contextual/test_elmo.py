@@ -115,3 +115,20 @@ def test_the_learned_mix_finds_the_layer_that_holds_the_answer(kind):
     assert weights.sum() == pytest.approx(1)
     assert weights[1] > 0.8
     assert 0.5 < scale < 20
+
+
+def test_no_tensor_is_float64():
+    """Apple's GPUs have no such type."""
+    dtypes = set()
+
+    class Watch(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, arguments=(), options=None):
+            result = function(*arguments, **(options or {}))
+            dtypes.add(getattr(result, "dtype", None))
+            return result
+
+    with Watch():
+        model = ELMo(n_components=8, epochs=1, random_state=0).fit(TOY)
+        model.transform(TOY), model.embed_tokens(TOY), model.perplexity(TOY)
+    assert torch.float32 in dtypes
+    assert torch.float64 not in dtypes
