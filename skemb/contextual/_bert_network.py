@@ -12,14 +12,14 @@ import torch
 
 from skemb._native.caching import derived
 from skemb._native.threads import run_jobs
-from skemb.contextual import _openvino
 from skemb.contextual._bert_checkpoint import Checkpoint, preparing
 from skemb.contextual._bert_pieces import Window
+from skemb.contextual._openvino import Compiled, convert, has_bfloat16
 from skemb.contextual._torch import length_batches
 
 # Pieces in a batch, and padding among them. On a CPU more would leave the cache, and without
 # padding no bit of a window's result depends on its neighbours.
-_CPU_BATCH = 512, 0
+_CPU_BATCH = 1024, 0
 _ACCELERATOR_BATCH = 16_384, 16_384
 # A trace can freeze a branch that depends on the length, so it is used only as far as it is tried.
 _LONGEST_TRACED = 512
@@ -98,7 +98,7 @@ class Network:
         return max(1, min(torch.get_num_threads(), n_copies))
 
     @derived
-    def compiled(self) -> _openvino.Compiled | None:
+    def compiled(self) -> Compiled | None:
         """None where OpenVINO is absent, cannot convert the model, or gets it wrong."""
         if self.checkpoint.device.type != "cpu":
             return None
@@ -107,10 +107,10 @@ class Network:
         expected = [self.in_torch(ids.tolist()) for ids in trials]
         try:
             with preparing():
-                graph = _openvino.convert(lambda ids: self(ids), example)
-                may_round = self.precision == "auto" and _openvino.has_bfloat16()
+                graph = convert(lambda ids: self(ids), example)
+                may_round = self.precision == "auto" and has_bfloat16()
             for precision in ["bf16", "f32"] if may_round else ["f32"]:
-                compiled = _openvino.Compiled(graph, precision)
+                compiled = Compiled(graph, precision)
                 errors = map(relative_error, map(compiled, trials), expected)
                 if all(error <= _TOLERANCES[precision] for error in errors):
                     return compiled
