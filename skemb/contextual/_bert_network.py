@@ -1,7 +1,8 @@
 """From windows of pieces to their states, on the fastest runtime that gives the same result."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
@@ -17,8 +18,8 @@ from skemb.contextual._bert_pieces import Window
 from skemb.contextual._openvino import Compiled, convert, has_bfloat16
 from skemb.contextual._torch import length_batches
 
-# Pieces in a batch, and padding among them. On a CPU more would leave the cache, and without
-# padding no bit of a window's result depends on its neighbours.
+# Pieces in a batch, and padding among them. On a CPU more would leave the cache, and padding
+# would cost time and change how a window's result is rounded.
 _CPU_BATCH = 1024, 0
 _ACCELERATOR_BATCH = 16_384, 16_384
 # A trace can freeze a branch that depends on the length, so it is used only as far as it is tried.
@@ -102,22 +103,27 @@ class Network:
         """None where OpenVINO is absent, cannot convert the model, or gets it wrong."""
         if self.checkpoint.device.type != "cpu":
             return None
-        name = self.checkpoint.name
         example, *trials = self._trial_batches()
         expected = [self.in_torch(ids.tolist()) for ids in trials]
-        try:
-            with preparing():
-                graph = convert(lambda ids: self(ids), example)
-                may_round = self.precision == "auto" and has_bfloat16()
-            for precision in ["bf16", "f32"] if may_round else ["f32"]:
+        precisions = []
+        with self._failure_logged(), preparing():
+            graph = convert(lambda ids: self(ids), example)
+            precisions = ["bf16", "f32"] if self.precision == "auto" and has_bfloat16() else ["f32"]
+        for precision in precisions:
+            with self._failure_logged():
                 compiled = Compiled(graph, precision)
-                errors = map(relative_error, map(compiled, trials), expected)
-                if all(error <= _TOLERANCES[precision] for error in errors):
-                    return compiled
-                _LOG.info("OpenVINO is not exact enough for %s in %s.", name, precision)
-        except Exception:  # a converter's errors have no common type
-            _LOG.info("OpenVINO cannot run %s.", name, exc_info=True)
+                errors = [*map(relative_error, map(compiled, trials), expected)]
+                if not all(error <= _TOLERANCES[precision] for error in errors):
+                    raise ArithmeticError(f"In {precision}, its relative errors are {errors}.")
+                return compiled
         return None
+
+    @contextmanager
+    def _failure_logged(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception:  # a converter's errors have no common type
+            _LOG.info("OpenVINO failed on %s.", self.checkpoint.name, exc_info=True)
 
     def _trial_batches(self) -> list[np.ndarray]:
         """One to trace, and the shortest and the longest windows in batches of other sizes."""

@@ -1,12 +1,15 @@
 """Run a traced PyTorch function on the CPU with OpenVINO."""
 
 import importlib
+import os
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from joblib import cpu_count
 
 from skemb.contextual._torch import fork_safe_lock
 
@@ -15,6 +18,17 @@ _IN_THIS_THREAD = {"NUM_STREAMS": "0", "INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_P
 # OpenVINO 2026.5's fused attention can give wrong results after it has run on shorter windows.
 _UNFUSED = {"SNIPPETS_MODE": "DISABLE"}
 _COMPILING = fork_safe_lock()
+_N_CORES = cpu_count()
+_cores = threading.Semaphore(_N_CORES)  # or many callers would each get copies of a graph
+
+
+def _free_the_cores() -> None:
+    global _cores
+    _cores = threading.Semaphore(_N_CORES)
+
+
+if hasattr(os, "register_at_fork"):  # the threads that hold them do not exist in a child
+    os.register_at_fork(after_in_child=_free_the_cores)
 
 
 def import_openvino() -> Any:
@@ -60,9 +74,10 @@ class Compiled:
         self._idle = deque[Any]()
 
     def __call__(self, ids: np.ndarray) -> np.ndarray:
-        request = self._take_idle() or self._new_request()
-        output = request.infer([ids])[0]
-        self._idle.append(request)
+        with _cores:
+            request = self._take_idle() or self._new_request()
+            output = request.infer([ids])[0]
+            self._idle.append(request)
         return output
 
     def _take_idle(self) -> Any:

@@ -169,9 +169,11 @@ def runtime_costs(name, news, words):
     rows = {}
     for task, texts in {"news": news, "words": words}.items():
         sample = texts[: len(texts) // 5]
-        best = min(encoders, key=lambda e, s=sample: measure(lambda: e(s))[1]["Seconds"])
+        best, *others = encoders
+        if others:
+            best = min(encoders, key=lambda e, s=sample: measure(lambda: e(s))[1]["Seconds"])
         rows[task], cost = measure(lambda best=best, texts=texts: best(texts), 2)
-        costs[task] = {"Seconds": cost["Seconds"], "Peak MB": status_megabytes("VmHWM")}
+        costs[task] = {"Seconds": cost["Seconds"], "Process peak MB": status_megabytes("VmHWM")}
     return costs | {"One question": latency(lambda: encoders[0](question))}, rows
 
 

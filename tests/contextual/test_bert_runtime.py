@@ -7,8 +7,9 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from joblib import cpu_count
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
@@ -81,13 +82,23 @@ def test_pytorch_gives_the_same_rows_in_an_accelerators_padded_batches(tmp_path,
     assert_allclose(unconverted(tmp_path).transform(TEXTS), exact, atol=1e-5)
 
 
-def test_a_row_depends_neither_on_its_batch_nor_on_threads(monkeypatch):
-    model, texts = BertEmbedder().fit(TOY), [*TEXTS[:15], *TOY, *"a cat or dog".split()]
+@pytest.mark.parametrize(("precision", "rounding"), [("float32", 1e-5), ("auto", 2**-8)])
+def test_a_row_depends_neither_on_its_batch_nor_on_threads(monkeypatch, precision, rounding):
+    """bfloat16 has eight bits, and another CPU may add a batch's products in another order."""
+    model = BertEmbedder(precision=precision).fit(TOY)
+    texts = [*TEXTS[:15], *TOY, *"a cat or dog".split()]
     alone = np.vstack([uncached(model, [text]) for text in texts])
     monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
     with ThreadPoolExecutor(2) as pool:
         for rows in pool.map(lambda _: uncached(model, texts), range(2)):
-            assert_allclose(rows, alone, atol=1e-5)
+            assert_allclose(rows, alone, atol=rounding)
+
+
+def test_many_callers_share_one_copy_for_each_core(openvino):
+    compiled = fit_of(BertEmbedder().fit(TOY)).model.runners["cpu"].network.compiled
+    with ThreadPoolExecutor(cpu_count() + 2) as pool:
+        list(pool.map(compiled, [np.ones((2, 200), np.int64)] * 4 * (cpu_count() + 2)))
+    assert 1 <= len(compiled._idle) <= cpu_count()
 
 
 def test_a_grid_search_embeds_each_text_once(monkeypatch):
@@ -97,8 +108,8 @@ def test_a_grid_search_embeds_each_text_once(monkeypatch):
         network.Network, "run", lambda *given: (windows.extend(given[1]), run(*given))
     )
     ROWS.clear()
-    pipeline = make_pipeline(BertEmbedder(tiny_bert(), layers=[0, 2]), LogisticRegression())
-    grid = {"logisticregression__C": [1, 10], "bertembedder__layer_mix": ["mean", [1, 2]]}
+    pipeline = make_pipeline(BertEmbedder(tiny_bert(), layers=[0, 2]), RidgeClassifier())
+    grid = {"ridgeclassifier__alpha": [1, 10], "bertembedder__layer_mix": ["mean", [1, 2]]}
     GridSearchCV(pipeline, grid, cv=3, error_score="raise").fit(texts * 2, labels * 2)
     assert len(windows) == len(set(texts))
 
