@@ -14,11 +14,17 @@ from joblib import cpu_count
 from skemb.contextual._torch import fork_safe_lock
 
 _TELEMETRY = "openvino_telemetry"
-_IN_THIS_THREAD = {"NUM_STREAMS": "0", "INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
-# OpenVINO 2026.5's fused attention can give wrong results after it has run on shorter windows.
-_UNFUSED = {"SNIPPETS_MODE": "DISABLE"}
-_COMPILING = fork_safe_lock()
 _N_CORES = cpu_count()
+_OPTIONS = {
+    "NUM_STREAMS": "0",  # no threads of its own
+    "INFERENCE_NUM_THREADS": 1,
+    "ENABLE_CPU_PINNING": False,
+    # OpenVINO 2026.5's fused attention can give wrong results after it has run on shorter windows.
+    "SNIPPETS_MODE": "DISABLE",
+    # The kernels for one shape take 2 MB, and by default each copy would keep thousands.
+    "CPU_RUNTIME_CACHE_CAPACITY": str(max(16, min(400, 800 // _N_CORES))),
+}
+_COMPILING = fork_safe_lock()
 _cores = threading.Semaphore(_N_CORES)  # or many callers would each get copies of a graph
 
 
@@ -90,5 +96,5 @@ class Compiled:
         with _COMPILING:
             if request := self._take_idle():  # one came free during the wait
                 return request
-            options = _IN_THIS_THREAD | _UNFUSED | {"INFERENCE_PRECISION_HINT": self.precision}
+            options = _OPTIONS | {"INFERENCE_PRECISION_HINT": self.precision}
             return self._core.compile_model(self._graph, "CPU", options).create_infer_request()
