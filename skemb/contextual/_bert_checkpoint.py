@@ -23,7 +23,7 @@ from skemb.contextual._torch import fork_safe_lock, usable_device
 from skemb.exceptions import InputError
 
 # sentence-transformers passes a folder's own loading options on to transformers, unless they are
-# overridden. These would let the folder unpickle anything, or fetch and run a kernel.
+# overridden. No folder may ask to unpickle anything, or to fetch and run a kernel.
 _LOADING = {
     "weights_only": True,
     "attn_implementation": None,

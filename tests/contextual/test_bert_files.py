@@ -79,9 +79,10 @@ def test_a_cut_file_is_refused(folder):
         BertEmbedder(folder).fit(TOY)
 
 
-def test_a_folder_is_not_looked_up_on_the_hub(folder):
+def test_a_folder_is_not_looked_up_on_the_hub(folder, monkeypatch):
+    monkeypatch.chdir(folder.parent)  # so that its name could be one of the Hub's
     with mock.patch("huggingface_hub.hf_api.get_session") as session:
-        BertEmbedder(folder).fit(TOY)
+        BertEmbedder(folder.name).fit(TOY)
     session.assert_not_called()
 
 
