@@ -3,11 +3,11 @@
 from addresses import passages
 from sklearn.cluster import KMeans
 
-from skemb import SkipGram, plot
+from skemb import TextEmbedder, plot
 from skemb.evaluation import top_terms
 
 texts = passages()["text"]
-rows = SkipGram(random_state=0).fit_transform(texts)
+rows = TextEmbedder(random_state=0).fit_transform(texts)
 clusters = KMeans(16, n_init=3, random_state=0).fit_predict(rows)
 
 names = top_terms(texts, clusters, k=6)

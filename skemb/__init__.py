@@ -8,6 +8,7 @@ from skemb.counts.one_hot import OneHotWords
 from skemb.counts.phrases import Phrases
 from skemb.counts.ppmi import PPMIVectorizer, ppmi
 from skemb.counts.tfidf import TfIdf
+from skemb.embedder.text_embedder import TextEmbedder
 from skemb.ranking.cosine import CosineRanker
 from skemb.ranking.jaccard import jaccard_similarity
 from skemb.ranking.lexical import BM25Ranker, JaccardRanker, MatchingScoreRanker
@@ -39,6 +40,7 @@ __all__ = [
     "PPMIVectorizer",
     "Phrases",
     "SkipGram",
+    "TextEmbedder",
     "TfIdf",
     "WordVectors",
     "exceptions",

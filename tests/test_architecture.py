@@ -22,6 +22,7 @@ LAYERS = [
     "vectors",
     "counts",
     "trained",
+    "embedder",
     "ranking",
     "contextual",
     "evaluation",
@@ -87,7 +88,7 @@ def test_only_estimators_and_functions_for_users_have_public_paths():
     public = {".".join(("skemb", *p.parts)) for p in paths if not any(n[0] == "_" for n in p.parts)}
     exported = [getattr(module, name) for module in (skemb, evaluation) for name in module.__all__]
     homes = {getattr(member, "__module__", member.__name__) for member in exported}
-    assert public == homes | {"skemb.plot"}
+    assert public == homes
 
 
 ESTIMATORS = [

@@ -16,6 +16,7 @@ MODULES = [
     "scale",
     "memory",
     "contextual",
+    "embedder",
     "sweep",
     "defaults",
     "start_up",

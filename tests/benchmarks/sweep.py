@@ -10,6 +10,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
 import skemb
+from skemb.contextual._row_cache import ROWS
 from tests.benchmarks import data, peers
 from tests.benchmarks.harness import (
     THREADS,
@@ -102,6 +103,7 @@ def best_time(work):
     """A quick call is repeated."""
     times = []
     while len(times) < 20 and sum(times) < 0.1:
+        ROWS.clear()  # or BertEmbedder would only look its rows up
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

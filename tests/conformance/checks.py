@@ -76,6 +76,7 @@ def assert_same(actual, expected, tolerance=0.0):
 def text_parameter(estimator, name):
     """The path of the parameter that takes effect, which may be a wrapped estimator's."""
     paths = [path for path in estimator.get_params() if path.split("__")[-1] == name]
+    paths = [path for path in paths if not path.startswith("teacher__")]
     is_frozen = type(getattr(estimator, "word_model", None)).__name__ == "FrozenEstimator"
     return None if is_frozen or not paths else max(paths, key=len)
 
@@ -103,7 +104,7 @@ def parameters_are_keyword_only_and_documented(estimator):
     for position, (name, parameter) in enumerate(
         inspect.signature(type(estimator)).parameters.items()
     ):
-        wraps_model = position == 0 and name in ("word_model", "vectorizer", "model")
+        wraps_model = position == 0 and name in ("word_model", "vectorizer", "model", "teacher")
         assert wraps_model or parameter.kind is parameter.KEYWORD_ONLY
         assert name in type(estimator).__doc__
 
@@ -181,7 +182,8 @@ def threads_do_not_change_the_result(estimator):
     if "n_jobs" in estimator.get_params():
         estimator.set_params(n_jobs=3)
     assert_same(output(estimator, texts), expected)
-    if text_parameter(estimator, "negative"):  # the word2vec family goes by their number
+    # The word2vec family goes by their number.
+    if text_parameter(estimator, "negative") or isinstance(estimator, skemb.TextEmbedder):
         expected = output(fit(estimator, texts, 1500), texts)
     assert_same(output(fit(estimator, texts, 1500), texts), expected)
     with ThreadPoolExecutor(2) as pool:
@@ -280,7 +282,7 @@ def output_is_float32_with_named_columns(estimator):
 @matrix_check
 def unknown_and_empty_documents_give_zero_rows(estimator):
     rows = output(fit(estimator), ["", [], "ǯǯǯ", "cat"])
-    reads_any_word = hasattr(estimator, "embed_tokens")
+    reads_any_word = hasattr(estimator, "embed_tokens") or isinstance(estimator, skemb.TextEmbedder)
     assert not rows[: 2 if reads_any_word else 3].any()
     assert rows[3].any()
 

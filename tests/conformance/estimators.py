@@ -32,6 +32,8 @@ FACTORIES = {
     "Doc2Vec-dm": lambda: skemb.Doc2Vec(architecture="dm", window=1, **QUICK | {"epochs": 60}),
     "Doc2Vec-hierarchical": lambda: skemb.Doc2Vec(loss="hierarchical", **QUICK | {"epochs": 30}),
     "FastTextClassifier": lambda: skemb.FastTextClassifier(random_state=0),
+    "TextEmbedder": lambda: skemb.TextEmbedder(n_components=16, random_state=0),
+    "TextEmbedder-taught": lambda: skemb.TextEmbedder(skemb.LSA(), n_components=16, random_state=0),
     "Phrases": lambda: skemb.Phrases(threshold=0.1),
     "CentroidDocEmbedder-subwords": lambda: skemb.CentroidDocEmbedder(
         skemb.FastTextEmbedder(**QUICK), center=True

@@ -141,6 +141,12 @@ def wrapped_models():
     yield "GridSearchCV-analogy", searched(skemb.CBOW(**SMALL), {"window": [2]}, questions)
 
 
+def embedders():
+    options = {"n_components": 8, "random_state": 0}
+    yield "TextEmbedder", fitted(skemb.TextEmbedder(**options))
+    yield "TextEmbedder-taught", fitted(skemb.TextEmbedder(skemb.LSA(n_components=4), **options))
+
+
 def rankers():
     yield "BM25Ranker", fitted(skemb.BM25Ranker(k1=1.2, min_count=3))
     yield "MatchingScoreRanker", fitted(skemb.MatchingScoreRanker(idf="plus_one"))
@@ -208,13 +214,19 @@ def store():
     folder = PICKLES / skemb.__version__
     folder.mkdir(parents=True)
     shutil.copytree(tiny_bert(), folder / BERT_FOLDER)
-    expected = {}
     with contextlib.chdir(folder):
-        for family in (count_models, trained_models, wrapped_models, rankers, contextual_models):
-            for name, model in family():
-                Path(f"{name}.pickle").write_bytes(pickle.dumps(model))
-                expected |= {f"{name} {key}": array for key, array in observed(name, model).items()}
-        np.savez_compressed("expected.npz", **expected)
+        store_here(
+            count_models, trained_models, wrapped_models, embedders, rankers, contextual_models
+        )
+
+
+def store_here(*families):
+    expected = {}
+    for family in families:
+        for name, model in family():
+            Path(f"{name}.pickle").write_bytes(pickle.dumps(model))
+            expected |= {f"{name} {key}": array for key, array in observed(name, model).items()}
+    np.savez_compressed("expected.npz", **expected)
 
 
 if __name__ == "__main__":

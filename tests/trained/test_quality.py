@@ -6,7 +6,16 @@ import pytest
 from sklearn.base import clone
 from sklearn.model_selection import train_test_split
 
-from skemb import CBOW, Doc2Vec, ELMo, FastTextClassifier, FastTextEmbedder, GloVe, SkipGram
+from skemb import (
+    CBOW,
+    Doc2Vec,
+    ELMo,
+    FastTextClassifier,
+    FastTextEmbedder,
+    GloVe,
+    SkipGram,
+    TextEmbedder,
+)
 from tests.addresses import halves_score, train_and_test
 
 
@@ -61,6 +70,12 @@ def test_partial_fit_learns_the_language_of_a_new_era(Model, floor):
         copy.copy(old).set_params(epochs=n).partial_fit(train["text"][is_new]) for n in (20, 4)
     )
     assert halves_score(fifth, queries) < floor < halves_score(whole, queries)
+
+
+def test_text_embedder_matches_halves_better_than_skip_grams_floor():
+    train, test = train_and_test()
+    whole, fifth = (TextEmbedder(random_state=0).fit(train["text"][::n]) for n in (1, 5))
+    assert halves_score(fifth, test["text"]) < 0.15 < halves_score(whole, test["text"])
 
 
 def test_elmo_predicts_the_words_of_other_addresses():

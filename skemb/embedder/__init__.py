@@ -1,0 +1,1 @@
+"""The document vectors to try first."""

@@ -1,0 +1,145 @@
+"""Static document vectors from the user's own text, and by choice from a teacher too."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from skemb._docs import with_shared_docs
+from skemb._estimator.fit import Fit
+from skemb._parameters import NONE, Auto, Rule, Seed, Split, StopWords, integer
+from skemb._text.documents import Documents
+from skemb._text.tokenizer import Tokenizer
+from skemb._text.training_text import choose_words
+from skemb._text.unspaced import WINDOWS
+from skemb._text.vocabulary import Vocabulary, count_words, resolve_min_count
+from skemb.embedder._lessons import Lessons
+from skemb.embedder._model import EmbedderModel
+from skemb.embedder._recipe import learn_table, topic_settings
+from skemb.embedder._teaching import ask
+from skemb.vectors._lookup import EmbeddedText
+from skemb.vectors._word_model import VocabularyRecord, WordModel
+
+_FEW_WORDS = 50_000
+_TEACHER = NONE | Rule(
+    "a text transformer, such as BertEmbedder()",
+    lambda value: (
+        not isinstance(value, type)
+        and all(hasattr(value, name) for name in ("fit", "transform", "get_params"))
+    ),
+)
+
+
+@with_shared_docs
+class TextEmbedder(WordModel[EmbedderModel, VocabularyRecord]):
+    """The dense document vectors to try first, for classifiers, clusters, search and similarity.
+
+    It learns one table with a vector for each word, which tells the word's topic, the word itself
+    and its spelling. `transform` adds up a document's words, and gives a row of unit length.
+    Unseen and misspelt words get vectors from their letters.
+
+    Parameters
+    ----------
+    teacher : text transformer or None, default=None
+        A model that gives dense rows, such as ``BertEmbedder()``. A clone of it reads at most
+        1.8 MB of the documents and 35,000 single words, and the table learns to imitate it. The
+        words of its `vocabulary_`, if it has one, join the table. The fitted model needs neither
+        the teacher nor its libraries. None learns from the documents alone.
+    n_components : int, default=256
+        The number of output columns, from 4 to 4,096.
+    min_count : int or "auto", default="auto"
+        Words that occur less often get their vectors from their letters alone. "auto" is as in
+        :class:`SkipGram`, but at most 2 if that leaves at most 50,000 words.
+    max_features : int or None, default=None
+        Keep at most this many words: the commonest, and then the teacher's.
+    $text
+    $in_step_n_jobs
+    $training
+
+    Attributes
+    ----------
+    word_vectors_ : WordVectors
+        The table, ordered by falling count and then by word. It has subwords for other words.
+    vocabulary_ : dict of str to int
+        The row of each word.
+    word_counts_ : ndarray of shape (n_words,)
+        A word that comes from the teacher has the count 0.
+    min_count_ : int
+
+    See Also
+    --------
+    SkipGram : Better vectors of single words.
+    BertEmbedder : A teacher, which is slower, and itself better on short English sentences.
+
+    Examples
+    --------
+    >>> texts = ["the kitten drinks milk", "a kitten naps", "the lorry carries bricks"]
+    >>> model = TextEmbedder(random_state=0).fit(texts)
+    >>> rows = model.transform(["my kiten", *texts])
+    >>> rows.shape
+    (4, 256)
+    >>> bool(rows[0] @ rows[2] > rows[0] @ rows[3])
+    True
+    """
+
+    _rules: ClassVar = {"teacher": _TEACHER, "n_components": integer(4, 4096)}
+    _fit_types = EmbedderModel, VocabularyRecord
+
+    def __init__(
+        self,
+        teacher: Any = None,
+        *,
+        n_components: int = 256,
+        min_count: int | Auto = "auto",
+        max_features: int | None = None,
+        tokenizer: Split | None = None,
+        lowercase: bool = True,
+        strip_accents: bool = False,
+        stop_words: StopWords = None,
+        stemmer: str | None = None,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: bool = False,
+    ) -> None:
+        self.teacher = teacher
+        self.n_components = n_components
+        self.min_count = min_count
+        self.max_features = max_features
+        self.tokenizer = tokenizer
+        self.lowercase = lowercase
+        self.strip_accents = strip_accents
+        self.stop_words = stop_words
+        self.stemmer = stemmer
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _fit_words(
+        self, X: Documents, y: Any
+    ) -> tuple[Fit[EmbedderModel, VocabularyRecord], EmbeddedText]:
+        tokenizer, lessons = Tokenizer.of(self, WINDOWS), Lessons()
+        documents = X if self.teacher is None else lessons.noting(X)
+        counted, corpus = count_words(documents, tokenizer, self.n_jobs)
+        settings = topic_settings(self.n_components).set_params(
+            min_count=_min_count(self.min_count, counted),
+            max_features=self.max_features,
+            n_jobs=self.n_jobs,
+            random_state=self.random_state,
+            verbose=self.verbose,
+        )
+        # The rare words are pooled from their n-grams.
+        text = choose_words(tokenizer, counted, corpus, settings, keep_rare=True)
+        answers = None
+        if self.teacher is not None:
+            words = text.vocabulary.words
+            answers = ask(self.teacher, lessons, tokenizer, words, self.max_features)
+        model = learn_table(text, answers, int(self.n_components), settings)
+        fit = Fit(model, VocabularyRecord(text.min_count))
+        return fit, model.lookup.embed_training(text, self.n_jobs)
+
+
+def _min_count(given: int | Auto, counted: Vocabulary) -> int | Auto:
+    """A word that two documents share tells that they are alike, so keep it while there is room."""
+    has_room = np.count_nonzero(counted.counts >= 2) <= _FEW_WORDS
+    if given == "auto" and has_room and resolve_min_count(given, counted) > 2:
+        return 2
+    return given
