@@ -30,7 +30,7 @@ clusters = KMeans(8, n_init=3, random_state=0).fit_predict(rows)
 for terms in top_terms(test["text"], clusters, k=6).values():
     print("  ", ", ".join(terms))
 
-print("\nThe nearest passage, also for misspelt words:")
-for query in ["teachers and classrooms", "imigration and citizenchip"]:
+print("\nThe nearest passage:")
+for query in ["teachers and classrooms", "railroad freight rates"]:
     nearest = (rows @ model.transform([query])[0]).argmax()
     print(f"   {query}: {test['text'].iloc[nearest][:150]}...")

@@ -23,6 +23,7 @@ _SHORT = 20  # distinct words in a passage
 _TOPIC_SHARE = 1 / 4  # of the columns
 _LEAST_SPELLING_SHARE, _MOST_SPELLING_SHARE = 1 / 32, 1 / 4
 _WINDOW = 24
+_SPELLING_IN_WORDS = 0.5
 _UNSEEN_EMPHASIS = 2.0  # over the rarest known word
 
 
@@ -76,12 +77,13 @@ def learn_table(
 
     spelling = Spelling(vocabulary.words, mix.n_spelling, random, n_jobs)
     letters = spelling.word_vectors() * collection.idf[:, None]
-    collection.bags.centre_in_place(letters)
+    # Rows are balanced anyway, so this scale only shows in the cosines of single words.
+    scale = _SPELLING_IN_WORDS * mix.spelling / (collection.bags.centre_in_place(letters) or 1)
     # The weights go into the table, so that pooling needs none.
-    table = np.hstack([meanings, letters])
+    table = np.hstack([meanings, scale * letters])
     table *= collection.word_weights[:, None]
-    unseen_length = _UNSEEN_EMPHASIS * collection.unseen_idf**1.5
-    subwords = spelling.subwords(table[:, : mix.n_meaning], unseen_length)
+    unseen_length = _UNSEEN_EMPHASIS * scale * collection.unseen_idf**1.5
+    subwords = spelling.subwords(table[:, : mix.n_meaning], vocabulary.counts, unseen_length)
 
     lookup = WordLookup(text.tokenizer, learned_vectors(vocabulary, table, subwords))
     pooler = Pooler.unfitted(lookup, Pooling(center=False, norm=None))

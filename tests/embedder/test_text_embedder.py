@@ -12,7 +12,7 @@ from sklearn.preprocessing import FunctionTransformer, normalize
 
 from skemb import LSA, BertEmbedder, CentroidDocEmbedder, TextEmbedder, TfIdf, WordVectors
 from skemb.exceptions import InputError
-from tests.corpora import TOPICS, TOY, topical, zipfian
+from tests.corpora import TOPICS, TOY, topic_purity, topical, zipfian
 from tests.tiny_bert import tiny_bert
 
 TEXTS, LABELS = topical()
@@ -30,6 +30,10 @@ def test_a_row_is_the_sum_of_the_word_vectors_in_two_balanced_parts(model):
     weight = 0.62 / np.hypot(1, np.median([len(set(text.split())) for text in TEXTS]) / 20)
     expected = np.hstack([normalize([total[:192]]), weight * normalize([total[192:]])])
     assert_allclose(model.transform([text]), normalize(expected), atol=1e-5)
+
+
+def test_a_words_neighbours_go_by_its_meaning(model):
+    assert topic_purity(model.word_vectors_) > 0.95
 
 
 def test_misspelt_words_find_their_topic(model):

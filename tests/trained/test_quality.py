@@ -76,6 +76,11 @@ def test_text_embedder_matches_halves_better_than_skip_grams_floor():
     train, test = train_and_test()
     whole, fifth = (TextEmbedder(random_state=0).fit(train["text"][::n]) for n in (1, 5))
     assert halves_score(fifth, test["text"]) < 0.15 < halves_score(whole, test["text"])
+    # With a letter missing from every long word, a passage still finds its clean self.
+    clean = test["text"][:1000]
+    misspelt = clean.str.replace(r"\b(\w{3})\w(\w)", r"\1\2", regex=True)
+    found = (whole.transform(misspelt) @ whole.transform(clean).T).argmax(axis=1)
+    assert (found == range(len(clean))).mean() > 0.9
 
 
 def test_elmo_predicts_the_words_of_other_addresses():
