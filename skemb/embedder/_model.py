@@ -1,12 +1,12 @@
 """A fitted `TextEmbedder`: one table, whose columns hold a word's meaning and then its spelling."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from skemb._estimator.fit import State
-from skemb._native.jit import kernel
-from skemb._native.norms import scale_to_unit
+from skemb._native.jit import inlined, kernel
 from skemb.vectors._lookup import Embedded, WordLookup
 from skemb.vectors._pooling import Pooler
 
@@ -41,11 +41,21 @@ class EmbedderModel:
 @kernel
 def _balance(rows: np.ndarray, n_meaning: int, spelling_weight: float) -> None:
     """Give the two parts of each row their fixed shares of a unit length."""
-    width = rows.shape[1]
-    n_meaning = max(0, min(n_meaning, width))  # a stored number is no bound
     for row in rows:
-        scale_to_unit(row, 0, n_meaning, 2)
-        scale_to_unit(row, n_meaning, width, 2)
-        for column in range(n_meaning, width):
-            row[column] *= spelling_weight
-        scale_to_unit(row, 0, width, 2)
+        meaning, spelling = row[:n_meaning], row[n_meaning:]
+        meaning_length, spelling_length = _length(meaning), _length(spelling)
+        meaning_share = 1.0 if meaning_length else 0.0
+        spelling_share = spelling_weight if spelling_length else 0.0
+        total = math.hypot(meaning_share, spelling_share)
+        if meaning_share:
+            meaning *= np.float32(meaning_share / total / meaning_length)
+        if spelling_share:
+            spelling *= np.float32(spelling_share / total / spelling_length)
+
+
+@inlined
+def _length(values: np.ndarray) -> float:
+    square = np.float32(0)
+    for i in range(len(values)):
+        square += values[i] * values[i]
+    return math.sqrt(square)

@@ -92,26 +92,28 @@ def transform(folder):
 
     pieces = Tokenizer.from_pretrained(skemb.BertEmbedder().model)
     pieces.no_padding()
+    pieces.no_truncation()
     table = np.random.default_rng(0).random((pieces.get_vocab_size(), 256), np.float32)
     peer, rows = StaticModel(table, pieces, normalize=True), {}
-    for name, n_for_teacher in (("banking77", 3000), ("ag_news_7600", 1000), ("imdb", 150)):
+    for name, n_for_teacher in (("banking77", 1500), ("ag_news_7600", 400), ("imdb", 80)):
         texts = data.texts(folder, name)[:20_000]
         train, test = texts[::2], texts[1::2]
         model, teacher = skemb.TextEmbedder(n_jobs=THREADS).fit(train), TimedTeacher().fit(train)
         stored = pickle.dumps(model)
 
         def per_text(embed, batch):
-            return measure(lambda: embed(batch), repeats=2)[1]["Seconds"] / len(batch)
+            embed(batch)
+            return latency(lambda: embed(batch))["Microseconds"] / len(batch)
 
         def encode(batch):
-            return peer.encode(batch, max_length=None, use_multiprocessing=False)
+            return peer.encode(batch, max_length=None)
 
         def single(embed, batch=test[:1]):
             return latency(lambda: embed(batch))["Microseconds"]
 
         ours = per_text(model.transform, test)
         rows[name] = {
-            "µs a text": 1e6 * ours,
+            "µs a text": ours,
             "model2vec": f"{per_text(encode, test) / ours:.1f}x",
             "The teacher": f"{per_text(teacher.transform, test[:n_for_teacher]) / ours:.0f}x",
             "One text, µs": single(model.transform),
