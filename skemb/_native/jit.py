@@ -19,14 +19,17 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _FASTMATH = {"contract", "reassoc", "nsz", "arcp"}
 FORCED_LANES = os.environ.get("SKEMB_SIMD_LANES")  # lets one CPU test the kernels of both widths
 
-# A child would inherit the compiler's lock from a thread that does not exist there, so a fork
-# waits for a kernel that is being compiled or loaded.
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=global_compiler_lock.acquire,
-        after_in_parent=global_compiler_lock.release,
-        after_in_child=global_compiler_lock.release,
-    )
+
+def fork_safe(lock: Any) -> Any:
+    """A fork then waits for it, since the thread that holds it would not exist in the child."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(
+            before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release
+        )
+    return lock
+
+
+fork_safe(global_compiler_lock)  # held while a kernel is compiled or loaded
 
 
 def _sources_digest() -> str:

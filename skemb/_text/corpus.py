@@ -83,6 +83,9 @@ class Corpus(NamedTuple):
         offsets = self.offsets[documents.start : documents.stop + 1]
         return Corpus(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0], self.n_words)
 
+    def copy(self) -> "Corpus":
+        return Corpus(self.ids.copy(), self.offsets.copy(), self.n_words)
+
     def selected(self, is_chosen: np.ndarray) -> "Corpus":
         """A copy of the documents that a mask chooses."""
         lengths = self.lengths

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import threading
 import uuid
 import warnings
 from collections.abc import Iterator
@@ -18,8 +19,9 @@ from sentence_transformers.util import load_file_path
 from transformers.models.auto.tokenization_auto import get_tokenizer_config
 from transformers.utils import logging
 
+from skemb._native.jit import fork_safe
 from skemb.contextual._bert_pieces import Pieces
-from skemb.contextual._torch import fork_safe_lock, usable_device
+from skemb.contextual._torch import usable_device
 from skemb.exceptions import InputError
 
 # sentence-transformers passes a folder's own loading options on to transformers, unless they are
@@ -34,7 +36,7 @@ _LOADING = {
     "dtype": torch.float32,
 }
 _NO_LIMIT = 100_000
-_PREPARING = fork_safe_lock()
+_PREPARING = fork_safe(threading.Lock())
 
 if hasattr(os, "register_at_fork"):  # PyTorch would wait forever for its parent's OpenMP threads
     os.register_at_fork(after_in_child=partial(torch.set_num_threads, 1))

@@ -8,9 +8,9 @@ from operator import length_hint
 from typing import TYPE_CHECKING
 
 import numpy as np
-from tqdm import tqdm
 
 from skemb._estimator.fit import State
+from skemb._estimator.progress import ProgressBar
 from skemb._native.caching import derived
 from skemb._text.documents import Document, Documents, checked_documents, whole_text
 from skemb.contextual._bert_settings import Fingerprint, Settings
@@ -125,14 +125,10 @@ def _blocks(X: Documents) -> Iterator[tuple[list[Document], list[str]]]:
         first_row += len(block)
 
 
-class _Bar(tqdm):
-    monitor_interval = 0  # its monitor thread would outlive the call
-
-
 @contextmanager
 def _progress(X: Documents, verbose: bool) -> Iterator[Callable[[int], object]]:
     if not verbose:
         yield lambda n_documents: None
         return
-    with _Bar(desc="BertEmbedder", total=length_hint(X) or None, unit="document") as bar:
+    with ProgressBar(desc="BertEmbedder", total=length_hint(X) or None, unit="document") as bar:
         yield bar.update

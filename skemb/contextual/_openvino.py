@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from joblib import cpu_count
 
-from skemb.contextual._torch import fork_safe_lock
+from skemb._native.jit import fork_safe
 
 _TELEMETRY = "openvino_telemetry"
 _N_CORES = cpu_count()
@@ -24,7 +24,7 @@ _OPTIONS = {
     # The kernels for one shape take 2 MB, and by default each copy would keep thousands.
     "CPU_RUNTIME_CACHE_CAPACITY": str(max(16, min(400, 800 // _N_CORES))),
 }
-_COMPILING = fork_safe_lock()
+_COMPILING = fork_safe(threading.Lock())
 _cores = threading.Semaphore(_N_CORES)  # or many callers would each get copies of a graph
 
 

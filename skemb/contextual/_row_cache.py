@@ -1,12 +1,13 @@
 """The rows of the texts that were embedded last, so that a grid search embeds each text once."""
 
 import hashlib
+import threading
 from collections import OrderedDict
 
-from skemb.contextual._torch import fork_safe_lock
+from skemb._native.jit import fork_safe
 
 _ENTRY_BYTES = 200  # what Python needs for an entry beside its row
-_LOCK = fork_safe_lock()
+_LOCK = fork_safe(threading.Lock())
 
 
 def row_keys(settings: bytes, texts: list[str]) -> list[bytes]:

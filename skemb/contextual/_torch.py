@@ -1,8 +1,6 @@
 """What the contextual models share in their use of PyTorch, which this does not import."""
 
 import importlib.util
-import os
-import threading
 from typing import Any
 
 import numpy as np
@@ -18,16 +16,6 @@ def require_extra(owner: str, *modules: str) -> None:
         raise ModuleNotFoundError(
             f'{owner} needs {" and ".join(missing)}: pip install "skemb[contextual]"'
         )
-
-
-def fork_safe_lock() -> "threading.Lock":
-    """A fork waits for it, since the thread that holds it would not exist in the child."""
-    lock = threading.Lock()
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(
-            before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release
-        )
-    return lock
 
 
 def usable_device(name: str) -> Any:

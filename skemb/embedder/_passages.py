@@ -21,8 +21,7 @@ def shuffled_passages(corpus: Corpus, n_known: int, random: np.random.Generator)
     new_ids[n_known:] = -1
     writer = CorpusWriter(n_known)
     for block in corpus.blocks():
-        own = Corpus(block.ids.copy(), block.offsets.copy(), block.n_words)
-        passages = _cut(own.renumber_in_place(new_ids, n_known), limit)
+        passages = _cut(block.copy().renumber_in_place(new_ids, n_known), limit)
         _shuffle_each(passages.ids, passages.offsets, int(random.integers(2**62)))
         writer.append(passages)
     return writer.finish()

@@ -6,10 +6,10 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
 from skemb._estimator.callbacks import run_watched
 from skemb._estimator.fit import Fit
+from skemb._estimator.progress import ProgressBar
 from skemb._native.threads import Job, run_jobs
 from skemb._parameters import Auto
 from skemb.exceptions import InputError
@@ -107,7 +107,7 @@ class EpochLoop(NamedTuple):
     def _bar(self, n_done: int, units_per_epoch: int, unit: str) -> AbstractContextManager[Any]:
         if not self.estimator.verbose:  # even a disabled bar would start tqdm's monitor thread
             return nullcontext()
-        return _Bar(
+        return ProgressBar(
             desc=type(self.estimator).__name__,
             initial=n_done * units_per_epoch,
             total=self.n_epochs * units_per_epoch,
@@ -123,10 +123,6 @@ def _ignore(n_units: int) -> None:
 def mean_loss(done: list[Progress]) -> float:
     n_examples = sum(progress.n_examples for progress in done)
     return math.fsum(progress.loss for progress in done) / max(1, n_examples)
-
-
-class _Bar(tqdm):
-    monitor_interval = 0  # its monitor thread would outlive the fit
 
 
 def falling_rate(learning_rate: float, progress: Any) -> Any:

@@ -56,7 +56,7 @@ def fit_words(text: TrainingText[AnyCorpus], plan: Plan) -> tuple[Word2VecFit, E
         corpus = text.corpus
         if isinstance(corpus, Corpus) and table_of(trained.vectors.words).subwords is not None:
             # Pooling from subwords numbers the words anew.
-            corpus = Corpus(corpus.ids.copy(), corpus.offsets.copy(), corpus.n_words)
+            corpus = corpus.copy()
         return _pooled(text._replace(corpus=corpus), plan, trained)[0]
 
     return _pooled(text, plan, train_anywhere(text.corpus, plan, so_far))
