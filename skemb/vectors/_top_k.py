@@ -4,6 +4,8 @@ A score and its position are packed into one integer *key* that sorts the same w
 keys form a heap with the worst of them first.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from skemb._native.bits import trailing_zeros, without_lowest_bit
@@ -14,21 +16,31 @@ from skemb.results import SearchResult
 
 _POSITIONS = 0xFFFFFFFF
 _SIGN, _MAGNITUDE = 0x80000000, 0x7FFFFFFF  # of a float32
-_EMPTY = -0x7F800000 << 32  # the key of -inf at the last position
 _SCAN_BLOCK = 64
 _POSITIVE_INTEGER = integer(1)
 
 
-def empty_heaps(n_queries: int, k: int, n_candidates: int) -> np.ndarray:
+def empty_heaps(n_queries: int, k: int, n_candidates: int, least: float = -np.inf) -> np.ndarray:
+    """Heaps that take no score below `least`."""
     _POSITIVE_INTEGER.check("search", "k", k)
     heaps = np.empty((n_queries, min(k, n_candidates)), np.int64)
-    heaps.fill(_EMPTY)
+    heaps.fill(_empty_key(least))
     return heaps
 
 
-def best_first(heaps: np.ndarray) -> SearchResult:
+def best_first(heaps: np.ndarray, least: float = -np.inf) -> SearchResult:
+    """A place that nothing has taken has the position -1 and the score 0."""
     heaps.sort()
-    return SearchResult(*_unpack_reversed(heaps))
+    return SearchResult(*_unpack_reversed(heaps, _empty_key(least)))
+
+
+@lru_cache(maxsize=64)
+def _empty_key(least: float) -> int:
+    """The highest key of a score below `least`."""
+    with np.errstate(over="ignore"):
+        below = np.nextafter(np.float32(least), np.float32(-np.inf))
+    magnitude = int(below.view(np.int32)) & _MAGNITUDE
+    return (-magnitude if below < 0 else magnitude) << 32 | _POSITIONS
 
 
 @inlined
@@ -96,11 +108,11 @@ def _offer_rows(heaps: np.ndarray, scores: np.ndarray, first_position: int) -> N
 
 
 @kernel
-def _unpack_reversed(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _unpack_reversed(keys: np.ndarray, empty: int) -> tuple[np.ndarray, np.ndarray]:
     scores, positions = np.empty(keys.shape, np.float32), np.empty(keys.shape, np.int64)
     for row in range(keys.shape[0]):
         for column in range(keys.shape[1]):
             key = keys[row, keys.shape[1] - 1 - column]
-            scores[row, column] = score_of(key)
-            positions[row, column] = _POSITIONS - (key & _POSITIONS)
+            scores[row, column] = 0 if key == empty else score_of(key)
+            positions[row, column] = -1 if key == empty else _POSITIONS - (key & _POSITIONS)
     return scores, positions
