@@ -47,12 +47,14 @@ _SHARED = {
         log_base : float, default=e
             Of both logarithms. 10 gives the textbook values.
     """,
-    "terms": """
+    "ngrams": """
         ngram_range : (int, int), default=(1, 1)
             The shortest and the longest terms, in words or characters.
         analyzer : {"word", "char", "char_wb"}, default="word"
             "char_wb" takes character n-grams inside words, which it splits at white space and
             pads with a space.
+    """,
+    "terms": """
         min_df, max_df : int or float, default=1 and 1.0
             Keep terms in at least and at most this number (int) or share (float) of documents.
         max_features : int or None, default=None
@@ -132,12 +134,16 @@ _SHARED = {
         mean_ : ndarray
             The mean training document, which `transform` subtracts; empty if it does not centre.
     """,
+    "collection_attributes": """
+        ids_ : ndarray of shape (n_documents,)
+            The id of the document at each position.
+        n_documents_ : int
+    """,
     "index_attributes": """
         vocabulary_ : dict of str to int
-            The row of each word in `postings_`, by falling count.
-        postings_ : CSR matrix of shape (n_words, n_documents)
-            The weight of each word in each document.
-        n_documents_ : int
+            The row of each term in `postings_`, by falling count.
+        postings_ : CSR matrix of shape (n_terms, n_documents)
+            The weight of each term in each document.
     """,
     "trained_attributes": """
         context_vectors_ : ndarray of shape (n_words, n_components)

@@ -18,6 +18,7 @@ State = dict[str, Any]
 
 VERSION = 2
 VERSION_KEY = "_state_version"  # skemb 0.1 stored none, which is version 0
+_SUM, _JACCARD = 0, 3  # as the rankers store their formulas
 
 
 def upgraded(state: State, class_name: str) -> State:
@@ -204,29 +205,30 @@ def _classifier(old: State) -> tuple[State, State]:
     return model, _take(old, "loss_curve")
 
 
-def _word_index(old: State, scoring: tuple[str, ...]) -> tuple[State, State]:
+def _word_index(old: State, kind: int, tf_of_queries: str) -> tuple[State, State]:
     """Neither counts nor lengths were stored, and the weights do not give them back."""
-    postings = old.pop("postings_")
-    no_lengths = np.zeros(old.pop("n_documents_"), np.uint8)
+    postings, n_documents = old.pop("postings_"), old.pop("n_documents_")
+    known = _known_words(old)
     model = {
-        "known": _known_words(old),
-        "scoring": scoring,
-        "counts": postings.data,
-        "documents": postings.indices,
-        "offsets": postings.indptr,
-        "lengths": old.pop("document_sizes_", no_lengths),
+        "analyzer": {"tokenizer": known["tokenizer"], "analyzer": ("word", 1, 1)},
+        "scoring": {"name": "final", "kind": kind, "tf_of_queries": tf_of_queries},
+        "limits": (1, None),
+        "words": known["words"],
+        "weights": (postings.data, postings.indices, postings.indptr),
+        "sizes": old.pop("document_sizes_", np.ones(n_documents)),
     }
-    return model, {}
+    return model, {"n_ever": n_documents}
 
 
 def _cosines(old: State) -> tuple[State, State]:
-    _discard(old, "n_documents")
-    model = _take(old, "vectorizer")
+    record = {"n_ever": old.pop("n_documents_")}
+    model = _take(old, "vectorizer") | {"tfidf": None, "is_sparse": "postings_" in old}
     if "document_vectors_" in old:
-        return model | {"units": old.pop("document_vectors_")}, {}
+        units = old.pop("document_vectors_")
+        return model | {"index": {"units": units}, "n_features": units.shape[1]}, record
     postings = old.pop("postings_")
-    arrays = postings.data, postings.indices, postings.indptr
-    return model | {"postings": arrays, "shape": postings.shape[::-1]}, {}
+    arrays = postings.data, postings.indices, postings.indptr, postings.shape
+    return model | {"units_by_feature": arrays, "n_features": postings.shape[0]}, record
 
 
 def _layer_mix(old: State) -> State:
@@ -258,7 +260,7 @@ def _bert(old: State) -> tuple[State, State]:
 # For each class: an attribute that every fit set, and what gathers its model and its record.
 _VERSION_0: dict[str, tuple[str, Callable[[State], tuple[State, State]]]] = {
     "BertEmbedder": ("layers_", _bert),
-    "BM25Ranker": ("postings_", lambda old: _word_index(old, ("final", "raw"))),
+    "BM25Ranker": ("postings_", lambda old: _word_index(old, _SUM, "raw")),
     "CBOW": ("word_vectors_", _word2vec),
     "CentroidDocEmbedder": ("word_vectors_", _centroid),
     "CosineRanker": ("vectorizer_", _cosines),
@@ -267,9 +269,9 @@ _VERSION_0: dict[str, tuple[str, Callable[[State], tuple[State, State]]]] = {
     "FastTextClassifier": ("embeddings_", _classifier),
     "FastTextEmbedder": ("word_vectors_", _word2vec),
     "GloVe": ("word_vectors_", _glove),
-    "JaccardRanker": ("postings_", lambda old: _word_index(old, ("jaccard",))),
+    "JaccardRanker": ("postings_", lambda old: _word_index(old, _JACCARD, "binary")),
     "LSA": ("loadings_", _lsa),
-    "MatchingScoreRanker": ("postings_", lambda old: _word_index(old, ("final", "binary"))),
+    "MatchingScoreRanker": ("postings_", lambda old: _word_index(old, _SUM, "binary")),
     "OneHotWords": ("word_vectors_", _one_hot),
     "Phrases": ("passes_", _phrases),
     "PPMIVectorizer": ("word_vectors_", _ppmi),

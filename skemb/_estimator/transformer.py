@@ -20,25 +20,27 @@ Class = TypeVar("Class", bound=type)
 TrainingRows = Callable[[], Any]  # what `transform` would give for the documents of a fit
 
 
-def _keeps_index(cls: Class) -> Class:
+def _keeping_index(method: Callable[..., Any]) -> Callable[..., Any]:
     """With pandas output, scikit-learn 1.6 keeps the index of a DataFrame but not of a Series."""
 
-    def indexed(method: Callable[..., Any]) -> Callable[..., Any]:
-        @wraps(method)
-        def call(self: Any, X: Any, *arguments: Any, **options: Any) -> Any:
-            rows = method(self, X, *arguments, **options)
-            if hasattr(rows, "iloc") and hasattr(X, "iloc"):
-                rows.index = X.index
-            return rows
+    @wraps(method)
+    def call(self: Any, X: Any, *arguments: Any, **options: Any) -> Any:
+        rows = method(self, X, *arguments, **options)
+        if hasattr(rows, "iloc") and hasattr(X, "iloc"):
+            rows.index = X.index
+        return rows
 
-        return call
+    return call
 
-    for name in ("transform", "fit_transform"):
-        setattr(cls, name, indexed(vars(cls)[name]))
+
+def keeps_indices(cls: Class) -> Class:
+    """Outside the wrappers that scikit-learn has put around the class's own methods."""
+    for name in {"transform", "fit_transform"} & set(vars(cls)):
+        setattr(cls, name, _keeping_index(vars(cls)[name]))
     return cls
 
 
-@_keeps_index
+@keeps_indices
 class TextTransformer(TransformerMixin, TextEstimator[Model, Record], ABC):
     """Documents in, one row per document out."""
 

@@ -67,6 +67,10 @@ class Rows(NamedTuple):
     def lengths(self) -> np.ndarray:
         return self.offsets[1:] - self.offsets[:-1]
 
+    def sums(self) -> np.ndarray:
+        """Of each row, in float64."""
+        return _row_sums(read_only(self.values), read_only(self.offsets))
+
     def block(self, rows: slice) -> "Rows":
         """A view of some rows."""
         if rows.stop - rows.start == len(self.offsets) - 1:
@@ -74,6 +78,14 @@ class Rows(NamedTuple):
         offsets = self.offsets[rows.start : rows.stop + 1]
         own = slice(offsets[0], offsets[-1])
         return Rows(self.values[own], self.columns[own], offsets - offsets[0], self.n_columns)
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        """A copy of the rows at some numbers."""
+        starts = self.offsets[rows]
+        lengths = self.offsets[rows + 1] - starts
+        offsets = np.concatenate([[0], lengths.cumsum()])
+        entries = np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(lengths)
+        return Rows(self.values[entries], self.columns[entries], offsets, self.n_columns)
 
     def plain(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
         """As a kernel's argument, a plain tuple is typed far faster than a named one."""
@@ -114,6 +126,17 @@ def _are_in_range(columns: np.ndarray, offsets: np.ndarray, n_columns: int) -> n
     for entry in range(offsets[-1]):
         n_wrong += np.uint32(columns[entry]) >= n_columns  # which a negative one is too
     return n_wrong == 0
+
+
+@kernel
+def _row_sums(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    sums = np.empty(len(offsets) - 1, np.float64)
+    for row in range(len(sums)):
+        total = 0.0
+        for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            total += values[entry]
+        sums[row] = total
+    return sums
 
 
 @kernel

@@ -120,8 +120,8 @@ def _address(context: Any, builder: Any, kinds: Any, values: Any, lanes: int) ->
     return builder.bitcast(pointer, ir.VectorType(_FLOAT, max(lanes, 1)).as_pointer())
 
 
-def _is_matrix(kind: Any) -> bool:
-    return kind.ndim == 2 and kind.layout == "C" and kind.dtype == types.float32
+def _is_matrix(kind: Any, *others: Any) -> bool:
+    return kind.ndim == 2 and kind.layout == "C" and kind.dtype in (types.float32, *others)
 
 
 def _loader(lanes: int) -> Callable[..., Vector]:
@@ -129,10 +129,14 @@ def _loader(lanes: int) -> Callable[..., Vector]:
     def load_lanes(_: Any, matrix: Any, row: Any, column: Any) -> Any:
         def emit(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
             pointer = _address(context, builder, kinds, values, lanes)
-            return builder.load(pointer, align=4, typ=ir.VectorType(_FLOAT, lanes))
+            floats, small = ir.VectorType(_FLOAT, lanes), ir.VectorType(ir.IntType(8), lanes)
+            if matrix.dtype == types.float32:
+                return builder.load(pointer, align=4, typ=floats)
+            pointer = builder.bitcast(pointer, small.as_pointer())
+            return builder.uitofp(builder.load(pointer, align=1, typ=small), floats)
 
         signature = _shaped_like([row, column], _VectorType(lanes))(matrix, row, column)
-        return (signature, _unrolled(emit)) if _is_matrix(matrix) else None
+        return (signature, _unrolled(emit)) if _is_matrix(matrix, types.uint8) else None
 
     return load_lanes
 
@@ -232,17 +236,21 @@ def _spread(context: Any, builder: Any, kind: Any, value: Any, lanes: int) -> An
     if isinstance(kind, _VectorType):
         return value
     number = context.cast(builder, value, kind, types.float32)
+    if not lanes:
+        return number
     vector = builder.insert_element(ir.VectorType(_FLOAT, lanes)(None), number, _INT(0))
     return _shuffle(builder, vector, vector, [0] * lanes)
 
 
 def _lanewise(emit: Callable[..., Any], *kinds: Any) -> Any:
-    """The signature and code generator of an operation on each lane."""
-    vector = next(kind for kind in map(_item_type, kinds) if isinstance(kind, _VectorType))
+    """The signature and code generator of an operation on each lane, or on numbers alone."""
+    vectors = (kind for kind in map(_item_type, kinds) if isinstance(kind, _VectorType))
+    vector = next(vectors, types.float32)
+    lanes = getattr(vector, "lanes", 0)
 
     def spread_and_emit(context: Any, builder: Any, items: Any, values: Any) -> Any:
         pairs = zip(items, values, strict=True)
-        return emit(builder, *(_spread(context, builder, *pair, vector.lanes) for pair in pairs))
+        return emit(builder, *(_spread(context, builder, *pair, lanes) for pair in pairs))
 
     return _shaped_like(kinds, vector)(*kinds), _unrolled(spread_and_emit)
 
@@ -269,13 +277,25 @@ _define_operator(operator.mul, "fmul")
 _define_operator(operator.truediv, "fdiv")
 
 add = _binary(lambda builder, a, b: builder.fadd(a, b))  # + on two tiles would join them
-divide = _binary(lambda builder, a, b: builder.fdiv(a, b))
+# With a flag of its own, numba adds none that would let it become a product with an estimate.
+divide = _binary(lambda builder, a, b: builder.fdiv(a, b, flags=("nsz",)))
 minimum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
 
 def _fused(builder: Any, left: Any, right: Any, addend: Any) -> Any:
-    return _call(builder, f"fmuladd.v{left.type.count}f32", left.type, left, right, addend)
+    lanes = f"v{left.type.count}" if isinstance(left.type, ir.VectorType) else ""
+    return _call(builder, f"fmuladd.{lanes}f32", left.type, left, right, addend)
+
+
+@intrinsic
+def select_at_least(_: Any, values: Any, limit: Any, instead: Any) -> Any:
+    """`instead` where a value reaches `limit`, and else the value."""
+
+    def emit(builder: Any, value: Any, least: Any, other: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">=", value, least), other, value)
+
+    return _lanewise(emit, values, limit, instead)
 
 
 @intrinsic

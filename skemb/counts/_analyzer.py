@@ -3,9 +3,10 @@
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,16 +20,22 @@ from skemb._text.item_ids import printed
 from skemb._text.lexicon import Lexicon
 from skemb._text.normalizer import folded
 from skemb._text.term_weights import count_terms
-from skemb._text.tokenizer import RARE, Tokenizer
-from skemb._text.unspaced import KNOWN_WORDS
+from skemb._text.tokenizer import RARE, TextParameters, Tokenizer
+from skemb._text.unspaced import COUNTS, KNOWN_WORDS
 from skemb._text.vocabulary import alphabetized, positions, require_tokens
 from skemb.counts._terms import Terms
+from skemb.exceptions import InputError
 
 _WHITESPACE_RUN = re.compile(r"\s\s+")
 _READS_WORDS = Options("analyzer", {"word": True, "char": False, "char_wb": False})
 _N_CODE_POINTS = 0x110000
 _BLOCK_TERMS = 1 << 17
 _TERMS_PER_WORD = 4  # roughly, for each length of character n-gram
+
+
+class AnalyzerParameters(TextParameters, Protocol):
+    ngram_range: tuple[int, int]
+    analyzer: Any
 
 
 class Reading(NamedTuple):
@@ -50,6 +57,24 @@ class Analyzer(NamedTuple):
     kind: str
     shortest: int
     longest: int
+
+    @classmethod
+    def of(cls, parameters: AnalyzerParameters) -> "Analyzer":
+        for name in ("stop_words", "stemmer"):
+            if parameters.analyzer == "char" and getattr(parameters, name) is not None:
+                raise InputError(f"analyzer='char' sees no words. Use 'char_wb', or {name}=None.")
+        tokenizer = Tokenizer.of(parameters, COUNTS)
+        if parameters.analyzer != "word":
+            tokenizer = replace(tokenizer, keep_punctuation=True)
+        shortest, longest = parameters.ngram_range
+        return cls(tokenizer, parameters.analyzer, int(shortest), int(longest))
+
+    def state(self) -> dict[str, Any]:
+        return {"tokenizer": self.tokenizer.state(), "analyzer": self[1:]}
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> "Analyzer":
+        return cls(Tokenizer(**state["tokenizer"]), *state["analyzer"])
 
     @property
     def joiner(self) -> str:
@@ -124,7 +149,13 @@ class Analyzer(NamedTuple):
 
     def fixed_terms(self, names: Sequence[str]) -> Terms:
         """The given terms, in their order."""
-        columns_of = self._columns_of_sequences(names)
+        return self._terms(self._columns_of_sequences(names), len(names))
+
+    def found_terms(self, names: Sequence[str]) -> Terms:
+        """The same for terms that it has read from a text, and that need no normalising."""
+        return self._terms(self._columns_as_written(names), len(names))
+
+    def _terms(self, columns_of: dict[tuple[str, ...], int], n_columns: int) -> Terms:
         sequences, columns = [*columns_of], [*columns_of.values()]
         symbols = sorted({"", *(symbol for sequence in sequences for symbol in sequence)})
         ids = positions(symbols)
@@ -137,16 +168,19 @@ class Analyzer(NamedTuple):
         whole = terms.find(corpus, self.longest + 1, self.longest, whole_if_shorter=True)
         new_columns = np.full(terms.n_columns, -1)
         new_columns[whole.ids] = np.array(columns)[whole.lengths > 0]
-        return terms.with_columns(new_columns, len(names))
+        return terms.with_columns(new_columns, n_columns)
 
     def _parts(self, name: str) -> list[str]:
         """A term with more words than the longest n-gram is one spelling."""
         words = name.split(" ")
         return words if len(words) <= self.longest else [name]
 
+    def _columns_as_written(self, names: Sequence[str]) -> dict[tuple[str, ...], int]:
+        return {own: i for i, name in enumerate(names) for own in self._sequences(name)}
+
     def _columns_of_sequences(self, names: Sequence[str]) -> dict[tuple[str, ...], int]:
         """Each term as it is written, and as the text's own spelling of it would be read."""
-        columns = {own: i for i, name in enumerate(names) for own in self._sequences(name)}
+        columns = self._columns_as_written(names)
         if self.tokenizer.rules == FIRST_RULES:
             return columns
         normalizer = self.tokenizer.normalizer

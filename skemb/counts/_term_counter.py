@@ -1,7 +1,6 @@
 """Count the terms of training documents, for TF-IDF and LSA."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 from skemb._estimator.fit import State
@@ -11,20 +10,16 @@ from skemb._parameters import is_integer
 from skemb._text.documents import Documents
 from skemb._text.item_ids import as_text
 from skemb._text.term_weights import Frequencies
-from skemb._text.tokenizer import TextParameters, Tokenizer
-from skemb._text.unspaced import COUNTS
 from skemb._text.vocabulary import require_documents
-from skemb.counts._analyzer import Analyzer
+from skemb.counts._analyzer import Analyzer, AnalyzerParameters
 from skemb.counts._tally import Tally
 from skemb.exceptions import InputError
 
 
-class TermParameters(TextParameters, Protocol):
+class TermParameters(AnalyzerParameters, Protocol):
     tf: Any
     idf: Any
     log_base: float
-    ngram_range: tuple[int, int]
-    analyzer: Any
     min_df: float
     max_df: float
     max_features: int | None
@@ -44,14 +39,7 @@ class TermCounter(NamedTuple):
 
     @classmethod
     def of(cls, parameters: TermParameters) -> "TermCounter":
-        for name in ("stop_words", "stemmer"):
-            if parameters.analyzer == "char" and getattr(parameters, name) is not None:
-                raise InputError(f"analyzer='char' sees no words. Use 'char_wb', or {name}=None.")
-        tokenizer = Tokenizer.of(parameters, COUNTS)
-        if parameters.analyzer != "word":
-            tokenizer = replace(tokenizer, keep_punctuation=True)
-        shortest, longest = parameters.ngram_range
-        analyzer = Analyzer(tokenizer, parameters.analyzer, int(shortest), int(longest))
+        analyzer = Analyzer.of(parameters)
         if parameters.vocabulary is None:
             return cls(analyzer, None)
         fixed_terms = _by_column(parameters.vocabulary)
@@ -109,17 +97,11 @@ class TermCounter(NamedTuple):
         return Counted(Tally(terms, frequencies, sum(block_sizes)), writer.finish())
 
     def state(self) -> State:
-        tokenizer, kind, shortest, longest = self.analyzer
-        return {
-            "tokenizer": tokenizer.state(),
-            "analyzer": (kind, shortest, longest),
-            "fixed_terms": self.fixed_terms,
-        }
+        return self.analyzer.state() | {"fixed_terms": self.fixed_terms}
 
     @classmethod
     def restore(cls, state: State) -> "TermCounter":
-        analyzer = Analyzer(Tokenizer(**state["tokenizer"]), *state["analyzer"])
-        return cls(analyzer, state["fixed_terms"])
+        return cls(Analyzer.restore(state), state["fixed_terms"])
 
 
 def _by_column(given: Collection[str]) -> tuple[str, ...]:

@@ -101,6 +101,7 @@ class LSA(TextTransformer[_Projection, _Record]):
     norm : {"l2", "l1", None}, default="l2"
         Scale each output row to unit length.
     $weights
+    $ngrams
     $terms
     $text
     $n_jobs

@@ -1,5 +1,6 @@
 """Documents as weighted counts of their terms."""
 
+import copy
 import math
 from collections.abc import Collection
 from functools import partial
@@ -16,6 +17,7 @@ from skemb._estimator.transformer import TextTransformer, TrainingRows
 from skemb._parameters import Analysis, InverseFrequency, Norm, Split, StopWords, TermFrequency
 from skemb._text.documents import Documents
 from skemb._text.partitions import Partitions, is_spread
+from skemb._text.term_weights import Frequencies
 from skemb._text.vocabulary import require_documents
 from skemb.counts._tally import NoTermsError, Tally
 from skemb.counts._term_counter import TermCounter
@@ -38,6 +40,7 @@ class TfIdf(TextTransformer[TermWeights, _Record]):
     ----------
     $weights
     norm : {"l2", "l1", None}, default="l2"
+    $ngrams
     $terms
     $text
     $n_jobs
@@ -172,6 +175,28 @@ class TfIdf(TextTransformer[TermWeights, _Record]):
         if fit.record.shortfall:
             raise InputError(fit.record.shortfall)
         return fit.model
+
+
+def keeps_every_term(model: Any) -> bool:
+    """Whether it is a plain `TfIdf` whose columns are all the terms of its documents."""
+    if type(model) is not TfIdf:
+        return False
+    with model._fitting():
+        has_no_limits = model.max_features is None and model.vocabulary is None
+        return has_no_limits and (repr(model.min_df), repr(model.max_df)) == ("1", "1.0")
+
+
+def with_frequencies(
+    unfitted: TfIdf, names: list[str], frequencies: np.ndarray, n_documents: int
+) -> TfIdf:
+    """A copy of one that keeps every term, as if fitted to these terms in alphabetical order."""
+    counter = TermCounter.of(unfitted)
+    # The second column is for occurrences, which only max_features reads.
+    table = np.column_stack([frequencies, frequencies]).astype(np.int64)
+    tally = Tally(counter.analyzer.found_terms(names), Frequencies(table), n_documents)
+    model = copy.copy(unfitted)
+    model._last_fit = model._weigh(counter, tally, Choice(np.ones(len(names), bool), tally))
+    return model
 
 
 def _tally_so_far(fit: Fit[TermWeights, _Record], counter: TermCounter) -> Tally:

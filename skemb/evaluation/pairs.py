@@ -13,7 +13,7 @@ from skemb._parameters import is_number
 from skemb._text.documents import Document, as_document
 from skemb._text.vocabulary import positions
 from skemb.exceptions import InputError
-from skemb.ranking._cosines import vectorize
+from skemb.ranking._vectorizing import vectorize
 
 _DECIMALS = 6  # of cosines, so that float32's rounding does not rank those that are equal
 

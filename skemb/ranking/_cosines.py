@@ -1,146 +1,143 @@
-"""The model of `CosineRanker`: a vectorizer, and the unit-length vectors of the documents."""
+"""The models of `CosineRanker`: an index, and how its documents and queries become vectors."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_array
 
-from skemb._estimator.base import TextEstimator, is_own
 from skemb._estimator.fit import State
-from skemb._estimator.inner import Held, plain_output, snapshot, unfrozen
+from skemb._estimator.inner import Held, snapshot
 from skemb._native.caching import derived
 from skemb._native.columns import transposed
-from skemb._native.jit import read_only
-from skemb._native.norms import normalize_in_place, unit_rows
-from skemb._native.rows import Rows, check_indices, read_only_matrix
-from skemb._native.sizes import compact
-from skemb._text.documents import Documents, checked_documents
-from skemb._text.partitions import is_spread
-from skemb.exceptions import InputError, ShapeError
-from skemb.ranking._index import InvertedIndex, Queries
+from skemb._native.rows import Rows, read_only_matrix
+from skemb._text.documents import Documents
+from skemb._text.vocabulary import alphabetical_order, require_documents
+from skemb.counts._analyzer import Analyzer
+from skemb.counts.tfidf import TfIdf, with_frequencies
+from skemb.ranking._bags import ColumnReader, TextReader
+from skemb.ranking._dense import DenseIndex
+from skemb.ranking._limits import Limits
+from skemb.ranking._scorings import UNIT_VECTORS, FittedFrequencies, TfIdfCosine
+from skemb.ranking._searchable import Vectors, Wanted
+from skemb.ranking._term_index import TermIndex
+from skemb.ranking._vectorizing import Vectorizing, sparse_units
 from skemb.results import SearchResult
-from skemb.vectors._cosine import nearest_rows
-
-
-@dataclass(frozen=True, eq=False)
-class SparseDocuments:
-    arrays: tuple[np.ndarray, np.ndarray, np.ndarray]  # of CSR postings: features by documents
-    shape: tuple[int, int]  # documents by features
-
-    @derived
-    def index(self) -> InvertedIndex:
-        return InvertedIndex(Rows.checked(*self.arrays, (self.shape[1], self.shape[0])))
-
-    @derived
-    def postings(self) -> Any:
-        return read_only_matrix(self.index.postings.to_csr())
-
-    @staticmethod
-    def units_of(vectors: Any) -> Rows:
-        """Spoils sparse `vectors`."""
-        matrix = vectors if sparse.issparse(vectors) else sparse.csr_array(vectors)
-        return normalize_in_place(Rows.over(matrix), "l2")
-
-    def scores(self, units: Rows, n_jobs: int | None) -> np.ndarray:
-        return self.index.scores(Queries(units), n_jobs)
-
-    def search(self, units: Rows, k: int, n_jobs: int | None) -> SearchResult:
-        return self.index.search(Queries(units), k, n_jobs)
-
-
-@dataclass(frozen=True, eq=False)
-class DenseDocuments:
-    units: np.ndarray
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.units.shape
-
-    @staticmethod
-    def units_of(vectors: Any) -> np.ndarray:
-        dense = vectors.toarray() if sparse.issparse(vectors) else vectors
-        return unit_rows(np.ascontiguousarray(dense, np.float32))
-
-    def scores(self, units: np.ndarray, n_jobs: int | None) -> np.ndarray:
-        return units @ self.units.T
-
-    def search(self, units: np.ndarray, k: int, n_jobs: int | None) -> SearchResult:
-        return nearest_rows(units, self.units, None, k)
 
 
 @dataclass(frozen=True, eq=False)
 class Cosines:
-    vectorizer: Held
-    documents: SparseDocuments | DenseDocuments
+    """The index either reads vectors, or reads text itself as the unfitted `tfidf` would."""
+
+    index: Any  # a TermIndex or a DenseIndex
+    vectorizing: Vectorizing | None = None
+    tfidf: TfIdf | None = None
+
+    @classmethod
+    def of_vectors(cls, vectors: Any, vectorizer: Any, n_jobs: int | None) -> "Cosines":
+        """Spoils sparse `vectors`. `vectorizer` is None if the user brings them ready."""
+        require_documents(0 if vectors is None else vectors.shape[0])
+        held = None if vectorizer is None else Held(vectorizer)
+        vectorizing = Vectorizing(held, vectors.shape[1], sparse.issparse(vectors))
+        if not vectorizing.is_sparse:
+            return cls(DenseIndex.of(vectors), vectorizing)
+        return cls(_sparse_index(sparse_units(vectors), n_jobs), vectorizing)
+
+    @classmethod
+    def of_text(cls, X: Documents, tfidf: TfIdf, keeps_idf: bool, n_jobs: int | None) -> "Cosines":
+        reader = TextReader(Analyzer.of(tfidf))
+        n_jobs = tfidf.n_jobs if n_jobs is None else n_jobs
+        bags = reader.read_collection(X, n_jobs)
+        scoring = TfIdfCosine(tfidf.tf, tfidf.idf, tfidf.log_base)
+        if keeps_idf:
+            scoring = scoring._replace(fitted=FittedFrequencies.counted(bags))
+        return cls(TermIndex.of(bags, reader, scoring, Limits(), n_jobs), tfidf=tfidf)
 
     @property
     def n_documents(self) -> int:
-        return self.documents.shape[0]
+        return self.index.n_documents
 
-    def scores(self, X: Documents, n_jobs: int | None) -> np.ndarray:
-        return self.documents.scores(self._units(X), n_jobs)
+    @property
+    def as_vectors(self) -> Callable[[Any], Vectors] | None:
+        return self.index.as_vectors
 
-    def search(self, X: Documents, k: int, n_jobs: int | None) -> SearchResult:
-        return self.documents.search(self._units(X), k, n_jobs)
+    def read(self, X: Any, n_jobs: int | None) -> Any:
+        return self.index.read(self._for_index(X), n_jobs)
 
-    def _units(self, X: Documents) -> Any:
-        """Of the documents' kind, since a user's vectorizer may give sparse or dense rows."""
-        n_features = self.documents.shape[1]
-        vectors = vectorize(self.vectorizer.current(), "transform", X)
-        if vectors is None:
-            vectors = np.empty((0, n_features), np.float32)
-        if vectors.shape[1] != n_features:
-            raise ShapeError(
-                f"The vectorizer now gives {vectors.shape[1]:,} columns, but the collection was "
-                f"indexed with {n_features:,}. Fit the ranker again."
-            )
-        return self.documents.units_of(vectors)
+    def own_queries(self, n_jobs: int | None) -> Any:
+        return self.index.own_queries(n_jobs)
+
+    def first_twins(self, n_jobs: int | None) -> np.ndarray:
+        return self.index.first_twins(n_jobs)
+
+    def scores(self, queries: Any, n_jobs: int | None) -> np.ndarray:
+        return self.index.scores(queries, n_jobs)
+
+    def search(self, queries: Any, wanted: Wanted, n_jobs: int | None) -> SearchResult:
+        return self.index.search(queries, wanted, n_jobs)
+
+    def added(self, X: Any, n_jobs: int | None) -> "Cosines":
+        return replace(self, index=self.index.added(self._for_index(X), n_jobs))
+
+    def removed(self, positions: np.ndarray, n_jobs: int | None) -> "Cosines":
+        return replace(self, index=self.index.removed(positions, n_jobs))
+
+    @derived
+    def vectorizer(self) -> Any:
+        if self.tfidf is None:
+            held = None if self.vectorizing is None else self.vectorizing.vectorizer
+            return None if held is None else held.shown
+        fitted, order = self._fitted_terms
+        names = fitted.dictionary.spellings.take(order).words()
+        return with_frequencies(self.tfidf, names, fitted.frequencies[order], fitted.n_documents)
+
+    @derived
+    def postings(self) -> Any:
+        """Features by documents."""
+        if isinstance(self.index, DenseIndex):
+            return None
+        if self.vectorizing is None:
+            fitted, order = self._fitted_terms
+            return self.index.weights_of(fitted.dictionary.spellings.take(order))
+        bags = self.index.own_queries(None)
+        columns = ColumnReader.columns_of(bags.terms).astype(np.int32)[bags.counts.columns]
+        units = bags.counts._replace(columns=columns, n_columns=self.vectorizing.n_features)
+        return read_only_matrix(transposed(units, None).to_csr())
+
+    @derived
+    def _fitted_terms(self) -> tuple[FittedFrequencies, np.ndarray]:
+        """What the vectorizer knows, and the term of each of its columns."""
+        if (fitted := self.index.scoring.fitted) is None:
+            whole = self.index.segments.whole
+            fitted = FittedFrequencies(whole.dictionary, whole.frequencies, len(whole))
+        return fitted, alphabetical_order(fitted.dictionary.spellings.words())
+
+    def _for_index(self, X: Any) -> Any:
+        return X if self.vectorizing is None else self.vectorizing.rows(X)
 
     def state(self) -> State:
-        state: State = {"vectorizer": self.vectorizer.original}
-        if isinstance(self.documents, DenseDocuments):
-            return state | {"units": self.documents.units}
-        return state | {"postings": self.documents.arrays, "shape": self.documents.shape}
+        state: State = {"index": self.index.state(), "tfidf": self.tfidf}
+        if self.vectorizing is not None:
+            held, n_features, is_sparse = self.vectorizing
+            state |= {"vectorizer": None if held is None else held.original}
+            state |= {"n_features": n_features, "is_sparse": is_sparse}
+        return state
 
     @classmethod
     def restore(cls, state: State) -> "Cosines":
-        vectorizer = Held(snapshot(state["vectorizer"]))  # a pickle of 0.1 shares a frozen one
-        if "units" in state:
-            return cls(vectorizer, DenseDocuments(read_only(state["units"])))
-        return cls(vectorizer, SparseDocuments(state["postings"], state["shape"]))
+        if state["tfidf"] is not None:
+            return cls(TermIndex.restore(state["index"]), tfidf=state["tfidf"])
+        given = state["vectorizer"]
+        held = None if given is None else Held(snapshot(given))  # 0.1 shared a frozen one
+        vectorizing = Vectorizing(held, state["n_features"], state["is_sparse"])
+        if "units_by_feature" in state:  # as 0.1 stored sparse ones
+            units = transposed(Rows.checked(*state["units_by_feature"]), None)
+            return cls(_sparse_index(units, None), vectorizing)
+        kind = TermIndex if vectorizing.is_sparse else DenseIndex
+        return cls(kind.restore(state["index"]), vectorizing)
 
 
-def index_vectors(vectors: Any, n_jobs: int | None) -> tuple[SparseDocuments | DenseDocuments, Any]:
-    """The documents, and their unit-length rows. Spoils sparse `vectors`."""
-    if not sparse.issparse(vectors):
-        dense_units = read_only(DenseDocuments.units_of(vectors))
-        return DenseDocuments(dense_units), dense_units
-    units = SparseDocuments.units_of(vectors)
-    values, columns, offsets, _ = transposed(units, n_jobs)
-    documents = SparseDocuments((values, columns, compact(offsets)), vectors.shape)
-    documents.index  # noqa: B018  # so that the first search is as quick as the others
-    return documents, units
-
-
-def vectorize(vectorizer: Any, method: str, X: Documents) -> Any:
-    """A float32 matrix that is ours to change, in sorted CSR if sparse. None for no documents."""
-    model = unfrozen(vectorizer)
-    is_ours = isinstance(model, TextEstimator) and is_own(type(model))
-    if not is_ours or is_spread(X):
-        # Other transformers may read twice, take a table's column names for rows, or refuse [].
-        X = list(checked_documents(X))
-        if not X:
-            return None
-    with plain_output():
-        vectors = getattr(model, method)(X)
-    if len(getattr(vectors, "shape", ())) != 2:
-        raise InputError("The vectorizer must give a matrix with a row for each document.")
-    if is_ours:
-        return vectors
-    check_indices(vectors)
-    vectors = check_array(vectors, accept_sparse="csr", dtype=np.float32, copy=True)
-    if sparse.issparse(vectors):
-        vectors.sum_duplicates()
-    return vectors
+def _sparse_index(units: Rows, n_jobs: int | None) -> TermIndex:
+    reader = ColumnReader()
+    return TermIndex.of(reader.read(units, n_jobs), reader, UNIT_VECTORS, Limits(), n_jobs)

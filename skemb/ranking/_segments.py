@@ -6,7 +6,6 @@ rewritten only a logarithmic number of times.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 
@@ -42,19 +41,12 @@ class Allowed(NamedTuple):
     listed: np.ndarray = NO_SLOTS  # the same as places in order, if the user chose them
 
 
-@dataclass(frozen=True, eq=False)
 class Segments(Generic[Kind]):
-    parts: tuple[Kind, ...]  # at least one
-    removed: np.ndarray = NO_SLOTS  # in order
-
-    @derived
-    def starts(self) -> list[int]:
-        """The first slot of each part, and last the number of slots."""
-        return [*accumulate(map(len, self.parts), initial=0)]
-
-    @derived
-    def n_documents(self) -> int:
-        return self.starts[-1] - len(self.removed)
+    def __init__(self, parts: tuple[Kind, ...], removed: np.ndarray = NO_SLOTS) -> None:
+        """There is at least one part, and the `removed` slots are in order."""
+        self.parts, self.removed = parts, removed
+        self.starts = [*accumulate(map(len, parts), initial=0)]  # and last the number of slots
+        self.n_documents = self.starts[-1] - len(removed)
 
     @derived
     def is_kept(self) -> np.ndarray:

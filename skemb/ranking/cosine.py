@@ -3,33 +3,41 @@
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
 
+from skemb._docs import with_shared_docs
 from skemb._estimator.base import FittedAttribute, TextEstimator
-from skemb._estimator.fit import Fit, NoRecord
-from skemb._estimator.inner import Held, snapshot
-from skemb._estimator.transformer import TrainingRows
+from skemb._estimator.inner import snapshot
 from skemb._parameters import NONE, Rule
 from skemb._text.documents import Documents
-from skemb._text.vocabulary import require_documents
-from skemb.counts.tfidf import TfIdf
-from skemb.ranking._cosines import Cosines, index_vectors, vectorize
+from skemb.counts.tfidf import TfIdf, keeps_every_term
+from skemb.ranking._cosines import Cosines
+from skemb.ranking._ids import Ids
 from skemb.ranking._ranker import Ranker
+from skemb.ranking._vectorizing import are_vectors, ready_vectors, vectorize
 
 
+@with_shared_docs
 class CosineRanker(Ranker[Cosines]):
     """Rank documents by the cosine between their vectors and a query's.
+
+    By default the vectors are those of ``TfIdf()``, and their idf follows `add` and `remove`. A
+    query's unknown words match nothing, but they count in its length.
+
+    Without a vectorizer it also takes ready vectors, as a dense or sparse matrix. Queries and
+    added documents must then be vectors too.
 
     Parameters
     ----------
     vectorizer : transformer or None, default=None
         Any text transformer or pipeline, sparse or dense. It is cloned and fitted on the
-        collection, unless it is a ``FrozenEstimator``. None is ``TfIdf()``.
-    n_jobs : int or None, default=None
-        Threads for sparse scoring and for the default vectorizer; -1 is every core. Dense scoring
-        uses the threads of numpy's BLAS.
+        collection, unless it is a ``FrozenEstimator``, and then stays as it was fitted. With an
+        unfrozen `TfIdf` that drops no term, unknown terms count as they do by default, and match
+        in documents that are added later.
+    $n_jobs
 
     Attributes
     ----------
@@ -40,24 +48,27 @@ class CosineRanker(Ranker[Cosines]):
         The unit-length documents as columns, if they are sparse.
     document_vectors_ : ndarray of shape (n_documents, n_features)
         The unit-length documents, if they are dense.
-    n_documents_ : int
+    $collection_attributes
 
     Examples
     --------
-    >>> ranker = CosineRanker().fit(["blue dog", "red fox", "red dog"])
-    >>> scores, indices = ranker.search(["a red fox"], k=2)
-    >>> indices
-    array([[1, 2]])
+    >>> ranker = CosineRanker().fit(["Acme Inc", "Texas Plumbing"], ids=["a", "t"])
+    >>> [(name, round(score, 2)) for name, score in ranker.find("Acme Supplies Inc")]
+    [('a', 0.69)]
+    >>> CosineRanker().fit([[0.0, 2.0], [3.0, 0.0]]).find([1.0, 0.0])
+    [(1, 1.0)]
     """
 
     _rules: ClassVar = {
         "vectorizer": NONE | Rule("a text transformer", lambda model: hasattr(model, "transform"))
     }
-    _fit_types = Cosines, NoRecord
+    _fit_types = Cosines, Ids
 
-    vectorizer_ = FittedAttribute[Any]("model.vectorizer.shown")
-    postings_ = FittedAttribute[Any]("model.documents.postings", is_optional=True, is_costly=True)
-    document_vectors_ = FittedAttribute[np.ndarray]("model.documents.units", is_optional=True)
+    vectorizer_ = FittedAttribute[Any]("model.vectorizer", is_optional=True, is_costly=True)
+    postings_ = FittedAttribute[Any]("model.postings", is_optional=True, is_costly=True)
+    document_vectors_ = FittedAttribute[np.ndarray](
+        "model.index.units", is_optional=True, is_costly=True
+    )
 
     def __init__(
         self, vectorizer: BaseEstimator | None = None, *, n_jobs: int | None = None
@@ -71,15 +82,22 @@ class CosineRanker(Ranker[Cosines]):
             tags.non_deterministic = get_tags(self.vectorizer).non_deterministic
         return tags
 
-    def _fit(self, X: Documents, y: Any) -> tuple[Fit[Cosines, NoRecord], TrainingRows]:
-        given = self.vectorizer
+    def _index(self, X: Documents) -> Cosines:
+        given, n_jobs = self.vectorizer, self.n_jobs
+        if given is None and are_vectors(X):
+            return Cosines.of_vectors(ready_vectors(X), None, n_jobs)
+        if given is None:
+            return Cosines.of_text(X, TfIdf(n_jobs=n_jobs), False, n_jobs)
         if isinstance(given, FrozenEstimator):
-            vectorizer = snapshot(given)  # its owner may train it further
-            vectors = vectorize(vectorizer, "transform", X)
-        else:
-            vectorizer = TfIdf(n_jobs=self.n_jobs) if given is None else clone(given)
-            vectors = vectorize(vectorizer, "fit_transform", X)
-        require_documents(0 if vectors is None else vectors.shape[0])
-        documents, units = index_vectors(vectors, self.n_jobs)
-        fit = Fit(Cosines(Held(vectorizer), documents), NoRecord())
-        return fit, lambda: documents.scores(units, self.n_jobs)
+            frozen = snapshot(given)  # its owner may train it further
+            return Cosines.of_vectors(vectorize(frozen, "transform", X), frozen, n_jobs)
+        vectorizer = clone(given)
+        if keeps_every_term(vectorizer):
+            return Cosines.of_text(X, vectorizer, True, n_jobs)
+        return Cosines.of_vectors(vectorize(vectorizer, "fit_transform", X), vectorizer, n_jobs)
+
+    def _alone(self, query: Any) -> Documents:
+        is_one_row = len(getattr(query, "shape", ())) == 2 and query.shape[0] == 1
+        if sparse.issparse(query) and query.ndim == 1:
+            return query.reshape(1, -1)
+        return query if is_one_row else [query]

@@ -6,11 +6,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from skemb._native.columns import transposed
 from skemb._native.rows import Rows, check_indices
 from skemb._parameters import RULES
 from skemb.exceptions import InputError
-from skemb.ranking._index import InvertedIndex, Queries
+from skemb.ranking._bags import ColumnReader
+from skemb.ranking._limits import Limits
+from skemb.ranking._scorings import Jaccard
+from skemb.ranking._term_index import TermIndex
 
 
 def jaccard_similarity(X: Any, Y: Any = None, *, n_jobs: int | None = None) -> np.ndarray:
@@ -40,8 +42,9 @@ def jaccard_similarity(X: Any, Y: Any = None, *, n_jobs: int | None = None) -> n
             f"X has {left.n_columns:,} columns and Y has {right.n_columns:,}. Transform both with "
             "the same fitted vectorizer."
         )
-    index = InvertedIndex(transposed(right, n_jobs), right.lengths)
-    return index.scores(Queries(left, left.lengths.astype(np.float32)), n_jobs)
+    reader = ColumnReader()
+    index = TermIndex.of(reader.read(right, n_jobs), reader, Jaccard(), Limits(), n_jobs)
+    return index.scores(reader.read(left, n_jobs), n_jobs)
 
 
 def _presence(matrix: Any) -> Rows:

@@ -5,17 +5,19 @@ from typing import Any
 
 from skemb._docs import with_shared_docs
 from skemb._estimator.base import FittedAttribute
-from skemb._estimator.fit import Fit, NoRecord
-from skemb._estimator.transformer import TrainingRows
-from skemb._parameters import InverseFrequency, Split, StopWords, TermFrequency
+from skemb._parameters import Analysis, InverseFrequency, Split, StopWords, TermFrequency
 from skemb._text.documents import Documents
+from skemb.counts._analyzer import Analyzer
+from skemb.ranking._bags import TextReader
+from skemb.ranking._ids import Ids
+from skemb.ranking._limits import Limits
 from skemb.ranking._ranker import Ranker
-from skemb.ranking._scorings import BM25, Jaccard, MatchingScore
-from skemb.ranking._word_index import WordIndex, index_words
+from skemb.ranking._scorings import BM25, Jaccard, MatchingScore, Scoring
+from skemb.ranking._term_index import TermIndex
 
 
 @with_shared_docs
-class BM25Ranker(Ranker[WordIndex]):
+class BM25Ranker(Ranker[TermIndex]):
     """Okapi BM25 in Lucene's form: the usual choice for keyword search.
 
     Each query word adds ``idf * tf / (tf + k1 * (1 - b + b * length / mean_length))``, with
@@ -27,6 +29,7 @@ class BM25Ranker(Ranker[WordIndex]):
         How slowly repeats of a word in a document stop adding to its score.
     b : float, default=0.75
         How fully long documents are discounted, from 0 to 1.
+    $ngrams
     $all_words
     $text
     $n_jobs
@@ -34,17 +37,18 @@ class BM25Ranker(Ranker[WordIndex]):
     Attributes
     ----------
     $index_attributes
+    $collection_attributes
 
     Examples
     --------
     >>> ranker = BM25Ranker().fit(["blue dog", "red fox", "red dog"])
-    >>> ranker.search(["a red fox"], k=2).indices
-    array([[1, 2]])
+    >>> [position for position, score in ranker.find("a red fox")]
+    [1, 2]
     """
 
-    _fit_types = WordIndex, NoRecord
+    _fit_types = TermIndex, Ids
 
-    vocabulary_ = FittedAttribute[dict[str, int]]("model.known.vocabulary", is_costly=True)
+    vocabulary_ = FittedAttribute[dict[str, int]]("model.vocabulary", is_costly=True)
     postings_ = FittedAttribute[Any]("model.postings", is_costly=True)
 
     def __init__(
@@ -52,6 +56,8 @@ class BM25Ranker(Ranker[WordIndex]):
         *,
         k1: float = 1.5,
         b: float = 0.75,
+        ngram_range: tuple[int, int] = (1, 1),
+        analyzer: Analysis = "word",
         min_count: int = 1,
         max_features: int | None = None,
         tokenizer: Split | None = None,
@@ -63,6 +69,8 @@ class BM25Ranker(Ranker[WordIndex]):
     ) -> None:
         self.k1 = k1
         self.b = b
+        self.ngram_range = ngram_range
+        self.analyzer = analyzer
         self.min_count = min_count
         self.max_features = max_features
         self.tokenizer = tokenizer
@@ -72,12 +80,12 @@ class BM25Ranker(Ranker[WordIndex]):
         self.stemmer = stemmer
         self.n_jobs = n_jobs
 
-    def _fit(self, X: Documents, y: Any) -> tuple[Fit[WordIndex, NoRecord], TrainingRows]:
-        return index_words(X, self, BM25(self.k1, self.b))
+    def _index(self, X: Documents) -> TermIndex:
+        return _index_text(X, self, BM25(self.k1, self.b))
 
 
 @with_shared_docs
-class MatchingScoreRanker(Ranker[WordIndex]):
+class MatchingScoreRanker(Ranker[TermIndex]):
     """Sum a document's TF-IDF weights over the query's distinct words.
 
     The weights are not normalised, so the score favours long documents.
@@ -85,6 +93,7 @@ class MatchingScoreRanker(Ranker[WordIndex]):
     Parameters
     ----------
     $weights
+    $ngrams
     $all_words
     $text
     $n_jobs
@@ -92,17 +101,18 @@ class MatchingScoreRanker(Ranker[WordIndex]):
     Attributes
     ----------
     $index_attributes
+    $collection_attributes
 
     Examples
     --------
     >>> ranker = MatchingScoreRanker().fit(["blue dog", "red fox", "red dog"])
-    >>> ranker.search(["a red fox"], k=2).indices
-    array([[1, 2]])
+    >>> [position for position, score in ranker.find("a red fox")]
+    [1, 2]
     """
 
-    _fit_types = WordIndex, NoRecord
+    _fit_types = TermIndex, Ids
 
-    vocabulary_ = FittedAttribute[dict[str, int]]("model.known.vocabulary", is_costly=True)
+    vocabulary_ = FittedAttribute[dict[str, int]]("model.vocabulary", is_costly=True)
     postings_ = FittedAttribute[Any]("model.postings", is_costly=True)
 
     def __init__(
@@ -111,6 +121,8 @@ class MatchingScoreRanker(Ranker[WordIndex]):
         tf: TermFrequency = "log",
         idf: InverseFrequency = "smooth",
         log_base: float = math.e,
+        ngram_range: tuple[int, int] = (1, 1),
+        analyzer: Analysis = "word",
         min_count: int = 1,
         max_features: int | None = None,
         tokenizer: Split | None = None,
@@ -123,6 +135,8 @@ class MatchingScoreRanker(Ranker[WordIndex]):
         self.tf = tf
         self.idf = idf
         self.log_base = log_base
+        self.ngram_range = ngram_range
+        self.analyzer = analyzer
         self.min_count = min_count
         self.max_features = max_features
         self.tokenizer = tokenizer
@@ -132,18 +146,19 @@ class MatchingScoreRanker(Ranker[WordIndex]):
         self.stemmer = stemmer
         self.n_jobs = n_jobs
 
-    def _fit(self, X: Documents, y: Any) -> tuple[Fit[WordIndex, NoRecord], TrainingRows]:
-        return index_words(X, self, MatchingScore(self.tf, self.idf, self.log_base))
+    def _index(self, X: Documents) -> TermIndex:
+        return _index_text(X, self, MatchingScore(self.tf, self.idf, self.log_base))
 
 
 @with_shared_docs
-class JaccardRanker(Ranker[WordIndex]):
+class JaccardRanker(Ranker[TermIndex]):
     """The distinct words in both texts, over the distinct words in either.
 
     Words outside the vocabulary match nothing, but they count among the words in either.
 
     Parameters
     ----------
+    $ngrams
     $all_words
     $text
     $n_jobs
@@ -151,22 +166,25 @@ class JaccardRanker(Ranker[WordIndex]):
     Attributes
     ----------
     $index_attributes
+    $collection_attributes
 
     Examples
     --------
     >>> ranker = JaccardRanker().fit(["blue dog", "red fox", "red dog"])
-    >>> ranker.search(["a red fox"], k=2).indices
-    array([[1, 2]])
+    >>> [position for position, score in ranker.find("a red fox")]
+    [1, 2]
     """
 
-    _fit_types = WordIndex, NoRecord
+    _fit_types = TermIndex, Ids
 
-    vocabulary_ = FittedAttribute[dict[str, int]]("model.known.vocabulary", is_costly=True)
+    vocabulary_ = FittedAttribute[dict[str, int]]("model.vocabulary", is_costly=True)
     postings_ = FittedAttribute[Any]("model.postings", is_costly=True)
 
     def __init__(
         self,
         *,
+        ngram_range: tuple[int, int] = (1, 1),
+        analyzer: Analysis = "word",
         min_count: int = 1,
         max_features: int | None = None,
         tokenizer: Split | None = None,
@@ -176,6 +194,8 @@ class JaccardRanker(Ranker[WordIndex]):
         stemmer: str | None = None,
         n_jobs: int | None = None,
     ) -> None:
+        self.ngram_range = ngram_range
+        self.analyzer = analyzer
         self.min_count = min_count
         self.max_features = max_features
         self.tokenizer = tokenizer
@@ -185,5 +205,14 @@ class JaccardRanker(Ranker[WordIndex]):
         self.stemmer = stemmer
         self.n_jobs = n_jobs
 
-    def _fit(self, X: Documents, y: Any) -> tuple[Fit[WordIndex, NoRecord], TrainingRows]:
-        return index_words(X, self, Jaccard())
+    def _index(self, X: Documents) -> TermIndex:
+        return _index_text(X, self, Jaccard())
+
+
+def _index_text(
+    X: Documents, ranker: BM25Ranker | MatchingScoreRanker | JaccardRanker, scoring: Scoring
+) -> TermIndex:
+    reader = TextReader(Analyzer.of(ranker))
+    bags = reader.read_collection(X, ranker.n_jobs)
+    limits = Limits.of(ranker.min_count, ranker.max_features, bags)
+    return TermIndex.of(bags, reader, scoring, limits, ranker.n_jobs)

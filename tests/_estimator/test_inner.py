@@ -55,7 +55,7 @@ def test_training_a_rankers_own_vectorizer_changes_no_score():
 
 
 def test_the_threads_of_a_rankers_vectorizer_can_still_be_set():
-    ranker = CosineRanker().fit(TEXTS)
+    ranker = CosineRanker(LSA()).fit(TEXTS)
     ranker.vectorizer_.set_params(n_jobs="many")
     with pytest.raises(ValueError, match="n_jobs must be"):
         ranker.search(zipfian(1000, 200))

@@ -14,8 +14,6 @@ from skemb._text.corpus import Corpus, IdLists
 from skemb._text.term_weights import Frequencies, weigh_in_place
 from skemb.counts._joining import Joiner
 from skemb.exceptions import ShapeError
-from skemb.ranking._index import InvertedIndex, Queries
-from skemb.ranking._scorings import BM25
 from skemb.trained._glove_trainer import Grid
 from skemb.trained._word2vec.sampling import Drawing, draw_sample
 from skemb.vectors._analogies import best_answers
@@ -38,15 +36,12 @@ def corpus():
 MISMATCHES = {
     "add_column_sums": lambda: add_column_sums(rows(), np.zeros(2)),
     "best_answers": lambda: best_answers(ONES, np.array([[0, 2]]), 1, False, ONES, ONES[0], 1),
-    "BM25": lambda: BM25(1.5, 0.75).weigh_in_place(rows(), np.ones(2)),
     "Corpus.expanded": lambda: corpus().expanded(IdLists(*corpus())),
     "Corpus.renumber_in_place": lambda: corpus().renumber_in_place(np.zeros(2, np.int32), 1),
     "Finish.apply_in_place": lambda: Finish.of(3, "l2").apply_in_place(ONES, np.arange(3)),
     "Finish.of": lambda: Finish.of(3, "l2", mean=ONES[0]),
     "Frequencies.add": lambda: Frequencies.zeros(2).add(rows()),
     "Grid": lambda: Grid(rows(), 1.0, 0.75, 0, 1),
-    "InvertedIndex": lambda: InvertedIndex(rows(), np.ones(2)),
-    "InvertedIndex.search": lambda: InvertedIndex(rows()).search(Queries(rows()), 1, 1),
     "Joiner.join": lambda: Joiner(["a", "b"], "_").join(["a", "b"], corpus(), 1),
     "multiply_all": lambda: multiply_all(rows(), ONES, 1),
     "multiply_sparse": lambda: multiply_sparse(rows(), rows()),

@@ -9,7 +9,6 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.neighbors import NearestNeighbors
 
 import skemb
-from skemb.evaluation import RankingScorer
 from tests.benchmarks import data
 from tests.benchmarks.counts import peer_tfidf
 from tests.benchmarks.harness import THREADS, latency, measure, print_comparison, print_table
@@ -171,22 +170,4 @@ def judged(folder, name):
     return [d["text"] for d in documents], [q["text"] for q in queries], list(judgments.values())
 
 
-def relevance(folder):
-    rankers = {
-        "BM25Ranker()": skemb.BM25Ranker(),
-        "CosineRanker()": skemb.CosineRanker(),
-        "MatchingScoreRanker()": skemb.MatchingScoreRanker(),
-        "JaccardRanker()": skemb.JaccardRanker(),
-        "CosineRanker(LSA())": skemb.CosineRanker(skemb.LSA()),
-        "CosineRanker(SkipGram())": skemb.CosineRanker(skemb.SkipGram(random_state=0)),
-    }
-    rows = {name: {} for name in rankers}
-    for collection in ("cranfield", "nfcorpus"):
-        texts, *test = judged(folder, collection)
-        for name, ranker in rankers.items():
-            rows[name][f"{collection} MAP"] = RankingScorer(*test)(ranker.fit(texts))
-            rows[name][f"{collection} nDCG@10"] = RankingScorer(*test, metric="ndcg", k=K)(ranker)
-    print_table("Relevance", rows)
-
-
-BENCHMARKS = [bm25, cosine, jaccard, all_against_all, relevance]
+BENCHMARKS = [bm25, cosine, jaccard, all_against_all]

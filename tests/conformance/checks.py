@@ -214,7 +214,8 @@ def a_read_only_mapped_model_works(estimator):
 
 @check
 def dropped_words_are_not_stored(estimator):
-    if path := text_parameter(estimator, "max_features"):
+    can_bring_them_back = hasattr(estimator, "add")
+    if (path := text_parameter(estimator, "max_features")) and not can_bring_them_back:
         texts = TEXTS + [" ".join(f"rare{i}x{j}" for j in range(5000)) for i in range(6)]
         fit(estimator.set_params(**{path: 10}), texts, len(texts))
         assert len(pickle.dumps(estimator)) < 80_000  # the words alone would take 400,000

@@ -65,8 +65,10 @@ def what_is_not_documents_is_refused(estimator):
     tables = [two_columns, np.ones((3, 2)), np.ones((3, 1)), sparse.eye(3).tocsr()]
     others = ["one text", b"bytes", {"a": "b"}, set(TOY), [b"a b"], [1, 2], 5, None, Path("a.txt")]
     for X in tables + others:
-        with pytest.raises(ValueError, match=r"Pass a list|Decode"):
-            fit(estimator, X, 3)
+        takes_vectors = estimator.get_params().get("vectorizer", "") is None
+        if not (takes_vectors and any(X is table for table in tables[1:])):
+            with pytest.raises(ValueError, match=r"Pass a list|Decode"):
+                fit(estimator, X, 3)
         with pytest.raises(ValueError, match=r"Pass a list|Decode"):
             output(fitted, X)
     with pytest.raises(ValueError, match="Row 1 holds the token 7"):

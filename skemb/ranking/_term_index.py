@@ -1,0 +1,235 @@
+"""The model of every sparse ranker: segments of counts, scored by the statistics of them all."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skemb._estimator.fit import State
+from skemb._native.caching import derived
+from skemb._native.rows import NO_COLUMNS, NO_VALUES, Rows, read_only_matrix
+from skemb._text.item_ids import Word, all_as_given
+from skemb._text.vocabulary import positions
+from skemb.counts._analyzer import Analyzer
+from skemb.exceptions import InputError
+from skemb.ranking._bags import Bags, ColumnReader, TextReader
+from skemb.ranking._dictionary import Dictionary, Spellings
+from skemb.ranking._formulas import COSINE, JACCARD, Formula, WeightedQueries
+from skemb.ranking._limits import Limits, occurrences_in
+from skemb.ranking._norms import with_current_norms, with_fixed_norms
+from skemb.ranking._postings import Postings
+from skemb.ranking._scorings import (
+    UNIT_VECTORS,
+    FinalWeights,
+    Scoring,
+    Statistics,
+    TfIdfCosine,
+    restore_scoring,
+    state_of,
+)
+from skemb.ranking._searchable import Vectors, Wanted
+from skemb.ranking._segments import Allowed, Segments
+from skemb.ranking._term_segment import TermSegment, frequencies_in
+from skemb.ranking._twins import first_equal_rows
+from skemb.ranking._weighing import rarest_first
+from skemb.results import SearchResult
+
+Reader = TextReader | ColumnReader
+
+
+class _Weighed(NamedTuple):
+    queries: WeightedQueries
+    places: list[np.ndarray]  # of their terms, in each segment
+
+
+@dataclass(frozen=True, eq=False)
+class TermIndex:
+    reader: Reader
+    scoring: Scoring
+    limits: Limits
+    segments: Segments[TermSegment]
+
+    @classmethod
+    def of(
+        cls, bags: Bags, reader: Reader, scoring: Scoring, limits: Limits, n_jobs: int | None
+    ) -> "TermIndex":
+        """Each term of `bags` must occur."""
+        segments = Segments((_segment(bags, scoring, limits, n_jobs),))
+        return cls(reader, scoring, limits, segments)._updated(segments, Spellings.of([]))
+
+    @property
+    def n_documents(self) -> int:
+        return self.segments.n_documents
+
+    def read(self, X: Any, n_jobs: int | None) -> Bags:
+        return self.reader.read(X, n_jobs)
+
+    def own_queries(self, n_jobs: int | None) -> Bags:
+        return self.segments.whole.bags
+
+    def first_twins(self, n_jobs: int | None) -> np.ndarray:
+        whole = self.segments.whole
+        counts = whole.postings.by_document
+        values = whole.postings.tf.of(counts.values) if self.formula.kind == JACCARD else None
+        return first_equal_rows(counts if values is None else counts._replace(values=values))
+
+    def scores(self, queries: Bags, n_jobs: int | None) -> np.ndarray:
+        weighted, places = self._weigh(queries)
+        pairs = zip(self.segments.parts, places, strict=True)
+        blocks = [part.scores(self.formula, weighted, own, n_jobs) for part, own in pairs]
+        return self.segments.by_position(blocks)
+
+    def search(self, queries: Bags, wanted: Wanted, n_jobs: int | None) -> SearchResult:
+        weighted, places = self._weigh(queries)
+        segments = self.segments
+
+        def offer(i: int, allowed: Allowed, heaps: np.ndarray) -> None:
+            start = segments.starts[i]
+            part = segments.parts[i]
+            part.offer(self.formula, weighted, places[i], allowed, start, heaps, n_jobs)
+
+        return segments.search(len(queries), wanted, offer)
+
+    @property
+    def as_vectors(self) -> Callable[[Bags], Vectors] | None:
+        return self._as_vectors if self.formula.kind in (COSINE, JACCARD) else None
+
+    def added(self, X: Any, n_jobs: int | None) -> "TermIndex":
+        self._require_counts()
+        bags = self.read(X, n_jobs).without_unused_terms()
+        part = _segment(bags, self.scoring, self.limits, n_jobs)
+        return self._updated(self.segments.plus(part), part.terms)
+
+    def removed(self, positions: np.ndarray, n_jobs: int | None) -> "TermIndex":
+        self._require_counts()
+        segments = self.segments
+        pairs = [*zip(segments.parts, segments.split(segments.slots_of(positions)), strict=True)]
+        parts = tuple(part.without(places) for part, places in pairs)
+        terms = [part.bags[places].terms for part, places in pairs if len(places)]
+        changed = Dictionary.union(terms)[0].spellings if terms else Spellings.of([])
+        return self._updated(Segments(parts, segments.minus(positions).removed), changed)
+
+    def statistics(self, terms: Spellings) -> tuple[Statistics, list[np.ndarray]]:
+        """With a frequency of 0 for terms outside the limits; and their places in each segment."""
+        parts = self.segments.parts
+        places = [part.dictionary.find(terms) for part in parts]
+        frequencies = frequencies_in(parts, places)
+        if self.limits.max_features is not None:
+            frequencies[self._commonest.find(terms) < 0] = 0
+        elif self.limits.min_count > 1:
+            frequencies[occurrences_in(parts, places) < self.limits.min_count] = 0
+        return Statistics(terms, frequencies, self.segments.n_documents), places
+
+    @derived
+    def formula(self) -> Formula:
+        pairs = zip(self.segments.parts, self.segments.split(self.segments.removed), strict=True)
+        total = sum(
+            part.sizes.sum(dtype=np.float64) - part.sizes[removed].sum(dtype=np.float64)
+            for part, removed in pairs
+        )
+        return self.scoring.formula(total / max(1, self.n_documents))
+
+    @derived
+    def vocabulary(self) -> dict[Word, int]:
+        return positions(all_as_given(self._kept_terms.words()))
+
+    @derived
+    def postings(self) -> Any:
+        return self.weights_of(self._kept_terms)
+
+    def weights_of(self, terms: Spellings) -> Any:
+        """A read-only CSR matrix: what each term, at a value of 1, adds to each document."""
+        whole = self.segments.whole
+        by_term = whole.postings.by_term()
+        offsets = np.append(by_term.offsets, by_term.offsets[-1])  # an empty row for unknown terms
+        places = whole.dictionary.find(terms) % (by_term.n_rows + 1)
+        worth, documents, offsets, n_documents = by_term._replace(offsets=offsets).take(places)
+        no_rows = Rows(NO_VALUES, NO_COLUMNS, np.zeros(1, np.int64), terms.n_terms)
+        _, factors = self.scoring.queries(no_rows, self.statistics(terms)[0])
+        weights = self.formula.weights(whole.postings.tf.of(worth), whole.sizes[documents])
+        weights = weights * factors.repeat(np.diff(offsets))
+        return read_only_matrix(Rows(weights, documents, offsets, n_documents).to_csr())
+
+    @derived
+    def _kept_terms(self) -> Spellings:
+        whole = self.segments.whole
+        if isinstance(self.scoring, FinalWeights):  # which were stored in that order
+            return whole.terms
+        return whole.terms.take(self.limits.chosen(whole.terms, whole.postings.by_term().sums()))
+
+    @derived
+    def _commonest(self) -> Dictionary:
+        return self.limits.commonest(self.segments.parts)
+
+    def _weigh(self, bags: Bags) -> _Weighed:
+        statistics, places = self.statistics(bags.terms)
+        values, factors = self.scoring.queries(bags.counts, statistics)
+        return _Weighed(rarest_first(values, factors, statistics, self.formula), places)
+
+    def _as_vectors(self, bags: Bags) -> Vectors:
+        whole = self.segments.whole
+        statistics, _ = self.statistics(bags.terms)
+        rows, _ = self.scoring.queries(bags.counts, statistics)
+        is_jaccard = self.formula.kind == JACCARD
+        sizes = rows.lengths.astype(np.float32) if is_jaccard else NO_VALUES
+        if bags.terms is not whole.terms or not self.limits.keep_all:
+            columns = np.where(statistics.frequencies, whole.dictionary.find(bags.terms), -1)
+            rows = Rows(
+                rows.values.copy(), rows.columns.copy(), rows.offsets.copy(), rows.n_columns
+            )
+            rows = rows.renumber_in_place(columns.astype(np.int32), whole.terms.n_terms)
+        return Vectors(is_jaccard, rows, sizes)
+
+    def _updated(self, segments: Segments[TermSegment], changed: Spellings) -> "TermIndex":
+        if isinstance(self.scoring, TfIdfCosine) and self.scoring.fitted is None:
+            segments = with_current_norms(segments, self.segments.parts, changed)
+        return replace(self, segments=segments.tidied())
+
+    def _require_counts(self) -> None:
+        if isinstance(self.scoring, FinalWeights) and self.scoring != UNIT_VECTORS:
+            raise InputError(
+                "This ranker was stored by skemb 0.1, which kept weights and not the counts that "
+                "an update needs. Fit it again."
+            )
+
+    def state(self) -> State:
+        """One segment, so that nothing of a removed document is stored."""
+        reader = self.reader
+        return {
+            "analyzer": reader.analyzer.state() if isinstance(reader, TextReader) else None,
+            "scoring": state_of(self.scoring),
+            "limits": tuple(self.limits),
+            "segment": self.segments.whole.state(),
+        }
+
+    @classmethod
+    def restore(cls, state: State) -> "TermIndex":
+        analyzer, limits = state["analyzer"], Limits(*state["limits"])
+        reader = ColumnReader() if analyzer is None else TextReader(Analyzer.restore(analyzer))
+        scoring = restore_scoring(state["scoring"])
+        if "segment" in state:
+            part = TermSegment.restore(state["segment"], scoring.document_tf())
+        else:
+            part = _from_weights(state["words"], state["weights"], state["sizes"], scoring)
+        part = part if limits.keep_all else part.with_occurrences()
+        return cls(reader, scoring, limits, Segments((part,)))
+
+
+def _segment(bags: Bags, scoring: Scoring, limits: Limits, n_jobs: int | None) -> TermSegment:
+    part = TermSegment.of(bags, scoring.sizes(bags.counts), scoring.document_tf(), n_jobs)
+    if isinstance(scoring, TfIdfCosine) and scoring.fitted is not None:
+        part = with_fixed_norms(part, scoring.term_weights(scoring.fitted.of(part.terms)))
+    return part if limits.keep_all else part.with_occurrences()
+
+
+def _from_weights(words: bytes, weights: tuple, sizes: np.ndarray, scoring: Scoring) -> TermSegment:
+    """From what skemb 0.1 stored: the arrays of a CSR matrix of words by documents."""
+    terms = Spellings.of_packed(words + b"\0")
+    values, documents, offsets = weights
+    shape = terms.n_terms, len(sizes)
+    values, documents, offsets, n = Rows.checked(values, documents, offsets, shape)
+    postings = Postings.of(Rows(values.copy(), documents.copy(), offsets, n), scoring.document_tf())
+    return TermSegment(
+        Dictionary.of(terms), postings, sizes.astype(np.float32), postings.frequencies
+    )
