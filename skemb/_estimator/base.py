@@ -1,5 +1,6 @@
 """What every skemb estimator has in common: parameters, one fit, and its stored state."""
 
+import copy
 import inspect
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from skemb._native.jit import restore_interrupt
 from skemb._parameters import RULES, Rule
 
 Value = TypeVar("Value")
+Estimator = TypeVar("Estimator", bound="TextEstimator[Any, Any]")
 
 
 class TextEstimator(BaseEstimator, Generic[Model, Record]):
@@ -40,10 +42,7 @@ class TextEstimator(BaseEstimator, Generic[Model, Record]):
     @contextmanager
     def _fitting(self) -> Iterator[None]:
         """Checks the parameters, and lets Ctrl-C come out of a kernel as itself."""
-        cls: type = type(self)
-        for name in _parameter_names(_own_class(cls)):
-            rule = self._rules.get(name) or RULES[name]
-            rule.check(cls.__name__, name, getattr(self, name))
+        check_parameters(self)
         try:
             yield
         except SystemError as error:
@@ -131,6 +130,20 @@ class FittedAttribute(Generic[Value]):
             f"{self._name} is read-only, since the rest of the fit depends on it. Fit again; or, "
             "to pool word vectors of your own, pass them to CentroidDocEmbedder."
         )
+
+
+def check_parameters(estimator: TextEstimator[Any, Any]) -> None:
+    cls: type = type(estimator)
+    for name in _parameter_names(_own_class(cls)):
+        rule = estimator._rules.get(name) or RULES[name]
+        rule.check(cls.__name__, name, getattr(estimator, name))
+
+
+def with_fit(estimator: Estimator, fit: Fit[Any, Any]) -> Estimator:
+    """A copy that has this fit."""
+    twin = copy.copy(estimator)
+    twin._last_fit = fit
+    return twin
 
 
 def fit_of(estimator: TextEstimator[Model, Record]) -> Fit[Model, Record]:

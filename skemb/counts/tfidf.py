@@ -1,6 +1,5 @@
 """Documents as weighted counts of their terms."""
 
-import copy
 import math
 from collections.abc import Collection
 from functools import partial
@@ -11,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from skemb._docs import with_shared_docs
-from skemb._estimator.base import FittedAttribute
+from skemb._estimator.base import FittedAttribute, check_parameters, with_fit
 from skemb._estimator.fit import Fit
 from skemb._estimator.transformer import TextTransformer, TrainingRows
 from skemb._parameters import Analysis, InverseFrequency, Norm, Split, StopWords, TermFrequency
@@ -181,9 +180,9 @@ def keeps_every_term(model: Any) -> bool:
     """Whether it is a plain `TfIdf` whose columns are all the terms of its documents."""
     if type(model) is not TfIdf:
         return False
-    with model._fitting():
-        has_no_limits = model.max_features is None and model.vocabulary is None
-        return has_no_limits and (repr(model.min_df), repr(model.max_df)) == ("1", "1.0")
+    check_parameters(model)
+    has_no_limits = model.max_features is None and model.vocabulary is None
+    return has_no_limits and (repr(model.min_df), repr(model.max_df)) == ("1", "1.0")
 
 
 def with_frequencies(
@@ -194,9 +193,8 @@ def with_frequencies(
     # The second column is for occurrences, which only max_features reads.
     table = np.column_stack([frequencies, frequencies]).astype(np.int64)
     tally = Tally(counter.analyzer.found_terms(names), Frequencies(table), n_documents)
-    model = copy.copy(unfitted)
-    model._last_fit = model._weigh(counter, tally, Choice(np.ones(len(names), bool), tally))
-    return model
+    weights = TermWeights.of(counter, tally, unfitted, unfitted.norm)
+    return with_fit(unfitted, Fit(weights, _Record(tally.state())))
 
 
 def _tally_so_far(fit: Fit[TermWeights, _Record], counter: TermCounter) -> Tally:
