@@ -7,7 +7,7 @@ is repeated across the lanes and a vector across the tile.
 
 import operator
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from llvmlite import binding, ir
@@ -276,11 +276,16 @@ _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
 _define_operator(operator.truediv, "fdiv")
 
+
+def _larger(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
+
+
 add = _binary(lambda builder, a, b: builder.fadd(a, b))  # + on two tiles would join them
 # With a flag of its own, numba adds none that would let it become a product with an estimate.
 divide = _binary(lambda builder, a, b: builder.fdiv(a, b, flags=("nsz",)))
 minimum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
-maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+maximum = _binary(_larger)
 
 
 def _fused(builder: Any, left: Any, right: Any, addend: Any) -> Any:
@@ -364,18 +369,27 @@ def total(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def any_above(_: Any, vectors: Any, limit: Any) -> Any:
-    """Whether any lane of a tile of vectors exceeds a number."""
+def lane_maxima(_: Any, vectors: Any) -> Any:
+    """One vector with the largest value of each lane of a tile."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        limits = _spread(context, builder, limit, values[1], LANES)
-        flags = [
-            builder.fcmp_ordered(">", v, limits) for v in cgutils.unpack_tuple(builder, values[0])
-        ]
-        bits = builder.bitcast(reduce(builder.or_, flags), ir.IntType(LANES))
+        return reduce(partial(_larger, builder), cgutils.unpack_tuple(builder, values[0]))
+
+    return vectors.dtype(vectors), generate
+
+
+@intrinsic
+def any_above(_: Any, vector: Any, limit: Any) -> Any:
+    """Whether any lane of a vector exceeds a number."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        flags = builder.fcmp_ordered(
+            ">", values[0], _spread(context, builder, limit, values[1], LANES)
+        )
+        bits = builder.bitcast(flags, ir.IntType(LANES))
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
-    return types.boolean(vectors, limit), generate
+    return types.boolean(vector, limit), generate
 
 
 def _split_float(builder: Any, vector: Any, exponent: bool) -> Any:

@@ -17,12 +17,12 @@ from skemb._native.caching import derived
 from skemb._native.columns import transposed
 from skemb._native.jit import inlined, kernel, kernel_family, read_only
 from skemb._native.rows import NO_VALUES, Rows
-from skemb._native.simd import LANES
+from skemb._native.simd import LANES, Tile
 from skemb._native.sizes import compact, require_size, round_up
 from skemb._text.term_weights import weigh_in_place
 
 STRIP = 8 * LANES
-_COMMON_SHARE = 1 / 16  # of the documents; from here on SIMD beats the postings
+_COMMON_SHARE = 1 / 12  # of the documents; from here on SIMD beats the postings
 _MOST_COUNT_BITS = 16
 _LARGEST_BYTE = 255
 
@@ -49,6 +49,21 @@ class Lists(NamedTuple):
     worth: np.ndarray  # of each count, or if `count_bits` is 0 of each entry
     dense_rows: np.ndarray  # of each term, or -1
     dense: np.ndarray  # (n_common, a multiple of STRIP), of uint8 if that holds every worth
+
+
+@inlined
+def strip_at(start: int) -> Tile:
+    """The columns of a strip's vectors. Unlike in `eight_vectors`, no end of a row is near."""
+    return (
+        start,
+        start + LANES,
+        start + 2 * LANES,
+        start + 3 * LANES,
+        start + 4 * LANES,
+        start + 5 * LANES,
+        start + 6 * LANES,
+        start + 7 * LANES,
+    )
 
 
 @inlined
@@ -115,30 +130,21 @@ class Postings:
         return read_only(self.tf.of(counts if self.count_bits else self.values))
 
     @derived
-    def peak(self) -> float:
-        """No worth is larger in size."""
-        return float(max(self.worth.max(initial=0), -self.worth.min(initial=0)))
-
-    @derived
     def variant(self) -> str:
         """Of the kernels that read its dense rows."""
-        are_bytes = self.count_bits and self.tf.kind != "log" and self.peak <= _LARGEST_BYTE
+        are_bytes = self.count_bits and self.tf.kind != "log" and self.worth.max() <= _LARGEST_BYTE
         return "uint8" if are_bytes else "float32"
 
-    @derived
-    def spare_scores(self) -> list[np.ndarray]:
-        """Rows of zeros that sweeps have used, and that need not be cleared again."""
-        return []
+    def lists(self) -> tuple:
+        """The fields of `Lists`."""
+        return self._dense[0]
 
-    def lists(self, terms: np.ndarray | None = None) -> tuple:
-        """The fields of `Lists`, with the dense rows of these terms filled. -1 is no term."""
+    def fill_dense_rows(self, terms: np.ndarray) -> None:
+        """Of those that are common. -1 is no term."""
         arrays, is_unfilled = self._dense
-        if terms is not None and (unfilled := is_unfilled[terms]).any():
-            _fill_dense_rows(self.variant)(
-                arrays, terms[unfilled]
-            )  # two threads would write the same
-            is_unfilled[terms] = False
-        return arrays
+        if len(unfilled := terms[is_unfilled[terms]]):
+            _fill_dense_rows(self.variant)(arrays, unfilled)  # two threads would write the same
+            is_unfilled[unfilled] = False
 
     @derived
     def _dense(self) -> tuple[tuple, np.ndarray]:

@@ -1,9 +1,11 @@
-"""The exact best documents of a segment, from few of its postings (MaxScore, term by term).
+"""The exact best documents of a segment from few of its postings (MaxScore, term by term).
 
 Each term in turn *leads*, the rarest first: its documents are the candidates, and the later terms
 are looked up for them. A candidate is dropped as soon as those terms cannot lift it to the k-th
 best score, and the search ends when they cannot do so on their own. A short list of allowed
 documents takes the place of all further leads.
+
+That pays for rare words, a high `min_score` or a narrow `among`. Other queries go to a sweep.
 """
 
 from typing import NamedTuple
@@ -12,23 +14,17 @@ import numpy as np
 
 from skemb._native.jit import borrowed, inlined, kernel_family
 from skemb._native.simd import fma
-from skemb.ranking._formulas import (
-    JACCARD,
-    SLACK,
-    Formula,
-    WeightedQueries,
-    best_possible,
-    damped,
-    damping,
-    finished,
-)
+from skemb.ranking._formulas import SLACK, WeightedQueries, finished, impact, needed_total
 from skemb.ranking._postings import Lists, document_at, worth_at
+from skemb.ranking._segments import Allowed
 from skemb.vectors._top_k import offer, score_of
 
 _CHUNK = 256  # candidates, whose lookups overlap
-# What a sweep costs, in candidates.
-_SWEPT_DOCUMENT, _SWEPT_DENSE_VALUE, _SWEPT_POSTING, _SWEEP_START = 0.02, 0.01, 0.3, 1000
-_LONG_QUERY = 16  # terms
+_INFINITY = np.float32(np.inf)
+# Rough costs in nanoseconds. A candidate is seldom looked up in more than a few rare terms.
+_SWEEP, _SWEPT_DOCUMENT, _SWEPT_POSTING, _SWEPT_DENSE_VALUE = 5000, 0.03, 1.2, 0.02
+_LEADING_POSTING, _DENSE_LOOKUP, _SEARCHED_LOOKUP = 0.7, 1.0, 12.0
+_TRIAL_SHARE = 0.1  # of a sweep's cost, spent in the hope that the k-th best rises enough
 
 
 class _Candidates(NamedTuple):
@@ -44,7 +40,8 @@ class _Query(NamedTuple):
 
     terms: np.ndarray
     weights: np.ndarray
-    reaches: np.ndarray  # ends in a 0
+    reaches: np.ndarray  # the most that a term and the later ones can add; ends in a 0
+    lookups: np.ndarray  # what it costs to look a candidate up in those; ends in a 0
     size: np.float32
 
 
@@ -52,104 +49,107 @@ class _Query(NamedTuple):
 def probe(
     arrays: tuple,
     sizes: np.ndarray,
-    settings: tuple,
+    formula: int,
     query_arrays: tuple,
     places: np.ndarray,
-    rows: tuple[int, int],
-    peak: float,
+    peaks: np.ndarray,
+    first_row: int,
+    stop_row: int,
     mask: np.ndarray,
     listed: np.ndarray,
     first_slot: int,
     heaps: np.ndarray,
-) -> np.ndarray:
-    """Fill `heaps` (n_queries, k) for a range of rows. Returns those that a sweep serves better.
+) -> tuple[np.ndarray, np.ndarray]:
+    """Fill `heaps` (n_queries, k) for a range of rows.
 
-    `places` gives the segment's number of each term, or -1. `peak` scales the queries' reaches.
+    `places` gives the segment's number of each term, or -1. Returns the rows that a sweep serves
+    better, and for each a score that its k-th best will exceed.
     """
-    arrays, query_arrays, heaps, mask = borrowed((arrays, query_arrays, heaps, mask))
-    lists, formula, queries = Lists(*arrays), Formula(*settings), WeightedQueries(*query_arrays)
+    arrays, sizes, query_arrays, heaps = borrowed((arrays, sizes, query_arrays, heaps))
+    lists, queries = Lists(*arrays), WeightedQueries(*query_arrays)
+    allowed = Allowed(*borrowed((mask, listed)))
     numbers = np.empty((3, _CHUNK), np.float32)
     documents, entries = np.empty(_CHUNK, np.uint32), np.empty(_CHUNK, np.uint64)
     found = _Candidates(documents, numbers[0], numbers[1], entries, numbers[2])
-    most_terms = queries.offsets[rows[1]] - queries.offsets[rows[0]]
-    terms, values = np.empty(most_terms, np.int64), np.empty((2, most_terms + 1), np.float32)
+    most_terms = queries.offsets[stop_row] - queries.offsets[first_row]
+    terms, values = np.empty(most_terms, np.int64), np.empty((3, most_terms + 1), np.float32)
     heap = np.empty(heaps.shape[1], np.int64)
-    left, n_left = np.empty(rows[1] - rows[0], np.int64), 0
-    for row in range(rows[0], rows[1]):
-        n_terms = 0
-        for entry in range(queries.offsets[row], queries.offsets[row + 1]):
-            term = terms[n_terms] = places[queries.terms[entry]]
-            values[0, n_terms] = queries.weights[entry]
-            values[1, n_terms] = peak * queries.reaches[entry]
-            n_terms += term >= 0 and lists.offsets[term] < lists.offsets[term + 1]
-        values[1, n_terms] = 0
-        query = _Query(terms[:n_terms], values[0], values[1], queries.sizes[row])
+    left, n_left = np.empty(stop_row - first_row, np.int64), 0
+    floors = np.empty(len(left), np.float32)
+    for row in range(first_row, stop_row):
+        query = _in_segment(lists, queries, row, places, peaks, terms, values)
         for place in range(len(heap)):
             heap[place] = heaps[row, place]
-        if _search(lists, sizes[0], formula, query, mask, listed, first_slot, found, heap):
+        if _search(lists, sizes[0], formula, query, allowed, first_slot, found, heap):
             for place in range(len(heap)):
                 heaps[row, place] = heap[place]
         else:
-            left[n_left] = row
+            left[n_left], floors[n_left] = row, np.nextafter(score_of(heap[0]), -_INFINITY)
             n_left += 1
-    return left[:n_left]
+    return left[:n_left], floors[:n_left]
+
+
+@inlined
+def _in_segment(
+    lists: Lists,
+    queries: WeightedQueries,
+    row: int,
+    places: np.ndarray,
+    peaks: np.ndarray,
+    terms: np.ndarray,
+    values: np.ndarray,
+) -> _Query:
+    """`terms` and the three rows of `values` are the memory of the result."""
+    weights, reaches, lookups = values[0], values[1], values[2]
+    n = 0
+    for entry in range(queries.offsets[row], queries.offsets[row + 1]):
+        term = places[queries.terms[entry]]
+        terms[n], weights[n], reaches[n] = term, queries.weights[entry], queries.norms[entry]
+        n += term >= 0 and lists.offsets[term] < lists.offsets[term + 1]
+    reaches[n] = lookups[n] = 0
+    for i in range(n - 1, -1, -1):
+        by_peaks = reaches[i + 1] + SLACK * abs(weights[i]) * peaks[terms[i]]
+        reaches[i] = min(by_peaks, SLACK * reaches[i])
+        is_dense = lists.dense_rows[terms[i]] >= 0
+        lookups[i] = lookups[i + 1] + (_DENSE_LOOKUP if is_dense else _SEARCHED_LOOKUP)
+    return _Query(terms[:n], weights, reaches, lookups, queries.sizes[row])
 
 
 @inlined
 def _search(
     lists: Lists,
     sizes: np.ndarray,
-    formula: Formula,
+    formula: int,
     query: _Query,
-    mask: np.ndarray,
-    listed: np.ndarray,
+    allowed: Allowed,
     first_slot: int,
     found: _Candidates,
     heap: np.ndarray,
 ) -> bool:
     """Whether it came to its end, and did not give up for a sweep."""
-    budget = _cost_of_sweep(lists, query, len(sizes))
-    for lead, term in enumerate(query.terms):
-        reach = query.reaches[lead] / query.size if formula.kind == JACCARD else query.reaches[lead]
-        if SLACK * reach < score_of(heap[0]):
+    query, found, heap = borrowed((query, found, heap))
+    share = len(allowed.listed) / len(sizes) if len(allowed.listed) else 1.0
+    sweeping = _cost_of_sweep(lists, query, len(sizes))
+    budget = _TRIAL_SHARE * sweeping
+    for lead in range(len(query.terms)):
+        needed = needed_total(formula, score_of(heap[0]), query.size)
+        if query.reaches[lead] < needed:
             break
-        start, stop = lists.offsets[term], lists.offsets[term + 1]
-        n_later = len(query.terms) - lead
-        is_listed = 0 < len(listed) < stop - start or 0 < len(listed) * n_later < _CHUNK
-        if is_listed:
-            start, stop = 0, len(listed)
-        share = len(listed) / len(sizes) if len(listed) and not is_listed else 1.0
-        budget -= (stop - start) * max(_SWEPT_POSTING, share * (1 + n_later // 4))
-        if budget < 0 or (n_later > _LONG_QUERY and not len(listed) and score_of(heap[0]) <= 0):
-            return False
+        leading = _cost_of_lead(lists, query, lead, share)
+        listing = _cost_of_list(query, lead, allowed)
+        budget -= min(leading, listing)
+        if budget < 0:
+            if _cost_of_rest(lists, query, lead, needed, share, allowed) > sweeping:
+                return False
+            budget = np.inf
+        term, is_listed = query.terms[lead], listing <= leading
+        start = 0 if is_listed else lists.offsets[term]
+        stop = len(allowed.listed) if is_listed else lists.offsets[term + 1]
         for first in range(start, stop, _CHUNK):
-            n = 0
-            if is_listed:
-                for i in range(first, min(first + _CHUNK, stop)):
-                    found.documents[n], found.totals[n] = listed[i], 0
-                    found.sizes[n] = sizes[listed[i]]
-                    n += 1
-            else:
-                for entry in range(first, min(first + _CHUNK, stop)):
-                    document = document_at(lists, entry)
-                    found.documents[np.uint64(n)] = document
-                    found.sizes[np.uint64(n)] = sizes[document]
-                    found.worth[np.uint64(n)] = worth_at(lists, entry)
-                    found.totals[np.uint64(n)] = 0
-                    n += mask[document] if len(mask) else True
-            for i in range(lead, len(query.terms)):
-                if n and (is_listed or i > lead):
-                    _look_up(lists, query.terms[i], found, n)
-                n = _add_term(formula, query, i, score_of(heap[0]), found, n)
-            for earlier in query.terms[:lead]:  # whose documents have had their turn
-                if n:
-                    _look_up(lists, earlier, found, n)
-                for i in range(n):
-                    found.totals[i] = 0 if found.worth[i] else found.totals[i]
-            for i in range(n):
-                score = finished(formula, found.totals[i], query.size, found.sizes[i])
-                if score:
-                    offer(heap, score, first_slot + found.documents[i])
+            n = _gather(lists, allowed, is_listed, range(first, min(first + _CHUNK, stop)), found)
+            for i in range(np.uint64(n)):
+                found.totals[i], found.sizes[i] = 0, sizes[found.documents[i]]
+            _finish(lists, formula, query, lead, is_listed, first_slot, found, n, heap)
         if is_listed:
             break
     return True
@@ -157,32 +157,105 @@ def _search(
 
 @inlined
 def _cost_of_sweep(lists: Lists, query: _Query, n_documents: int) -> float:
-    cost = _SWEEP_START + _SWEPT_DOCUMENT * n_documents
+    cost = _SWEEP + _SWEPT_DOCUMENT * n_documents
     for term in query.terms:
-        if lists.dense_rows[term] >= 0:
-            cost += _SWEPT_DENSE_VALUE * n_documents
-        else:
+        if lists.dense_rows[term] < 0:
             cost += _SWEPT_POSTING * (lists.offsets[term + 1] - lists.offsets[term])
+        else:
+            cost += _SWEPT_DENSE_VALUE * n_documents
     return cost
 
 
 @inlined
+def _cost_of_lead(lists: Lists, query: _Query, lead: int, share: float) -> float:
+    n_postings = lists.offsets[query.terms[lead] + 1] - lists.offsets[query.terms[lead]]
+    lookups = query.lookups[lead + 1]
+    return 4 * lookups + n_postings * (_LEADING_POSTING + share * (2 + min(lookups, 60)))
+
+
+@inlined
+def _cost_of_list(query: _Query, lead: int, allowed: Allowed) -> float:
+    return len(allowed.listed) * (2 + query.lookups[lead]) if len(allowed.listed) else np.inf
+
+
+@inlined
+def _cost_of_rest(
+    lists: Lists, query: _Query, first: int, needed: np.float32, share: float, allowed: Allowed
+) -> float:
+    """If the k-th best rises no further."""
+    cost = 0.0
+    for lead in range(first, len(query.terms)):
+        if query.reaches[lead] < needed:
+            break
+        leading = _cost_of_lead(lists, query, lead, share)
+        if _cost_of_list(query, lead, allowed) <= leading:
+            return cost + _cost_of_list(query, lead, allowed)
+        cost += leading
+    return cost
+
+
+@inlined
+def _gather(lists: Lists, allowed: Allowed, is_listed: bool, run: range, found: _Candidates) -> int:
+    """Take a run of the listed documents, or the allowed ones of a run of postings."""
+    n = 0
+    for entry in run:
+        if is_listed:
+            found.documents[np.uint64(n)] = allowed.listed[entry]
+            n += 1
+        else:
+            document = found.documents[np.uint64(n)] = document_at(lists, entry)
+            found.entries[np.uint64(n)] = entry
+            n += allowed.mask[document] if len(allowed.mask) else True
+    for i in range(np.uint64(0 if is_listed else n)):
+        found.worth[i] = worth_at(lists, found.entries[i])
+    return n
+
+
+@inlined
+def _finish(
+    lists: Lists,
+    formula: int,
+    query: _Query,
+    lead: int,
+    is_listed: bool,
+    first_slot: int,
+    found: _Candidates,
+    n: int,
+    heap: np.ndarray,
+) -> None:
+    """Score `n` candidates by the terms from `lead` on, and offer those that no earlier one has."""
+    needed = needed_total(formula, score_of(heap[0]), query.size)
+    for i in range(lead, len(query.terms)):
+        if is_listed or i > lead:
+            _look_up(lists, query.terms[i], found, n)
+        n = _add_term(formula, query.weights[i], needed - query.reaches[i + 1], found, n)
+        if not n:
+            return
+    for earlier in query.terms[:lead]:
+        _look_up(lists, earlier, found, n)
+        for i in range(n):
+            found.totals[i] = 0 if found.worth[i] else found.totals[i]
+    for i in range(n):
+        score = finished(formula, found.totals[i], query.size, found.sizes[i])
+        if score:
+            offer(heap, score, first_slot + found.documents[i])
+
+
+@inlined
 def _add_term(
-    formula: Formula, query: _Query, term: int, worst: np.float32, found: _Candidates, n: int
+    formula: int, weight: np.float32, least: np.float32, found: _Candidates, n: int
 ) -> int:
-    """Add what was looked up, and keep the candidates that may still reach `worst`."""
-    weight, reach = query.weights[term], query.reaches[term + 1]
-    for i in range(np.uint64(n)):  # vectorised
-        worth = damped(formula, found.worth[i], damping(formula, found.sizes[i]))
-        found.totals[i] = fma(weight, worth, found.totals[i])
-        found.worth[i] = best_possible(formula, found.totals[i], reach, query.size, found.sizes[i])
-    n_kept = np.uint64(0)
+    """Add what was looked up, and keep the candidates whose total is then at least `least`."""
     for i in range(np.uint64(n)):
-        found.documents[n_kept] = found.documents[i]
-        found.totals[n_kept] = found.totals[i]
-        found.sizes[n_kept] = found.sizes[i]
-        n_kept += np.uint64(found.worth[i] >= worst)
-    return int(np.int64(n_kept))
+        own = impact(formula, found.worth[i], found.sizes[i])
+        found.totals[i] = fma(weight, own, found.totals[i])
+    n_kept = 0
+    for i in range(np.uint64(n)):
+        place = np.uint64(n_kept)
+        n_kept += found.totals[i] >= least
+        found.documents[place] = found.documents[i]
+        found.totals[place], found.sizes[place] = found.totals[i], found.sizes[i]
+    return n_kept
 
 
 @inlined
@@ -193,15 +266,15 @@ def _look_up(lists: Lists, term: int, found: _Candidates, n: int) -> None:
         for i in range(np.uint64(n)):
             found.worth[i] = lists.dense[np.uint32(row), found.documents[i]]
         return
-    start, size = lists.offsets[term], lists.offsets[term + 1] - lists.offsets[term]
     for i in range(np.uint64(n)):
-        found.entries[i] = start
+        found.entries[i] = lists.offsets[term]
+    size = lists.offsets[term + 1] - lists.offsets[term]
     while size > 1:
-        half = np.uint64(size >> 1)
+        half = size >> 1
         for i in range(np.uint64(n)):
-            is_later = document_at(lists, found.entries[i] + half) <= found.documents[i]
-            found.entries[i] += half * np.uint64(is_later)
-        size -= np.int64(half)
+            is_later = document_at(lists, found.entries[i] + np.uint64(half)) <= found.documents[i]
+            found.entries[i] += np.uint64(half) * np.uint64(is_later)
+        size -= half
     for i in range(np.uint64(n)):
         is_there = document_at(lists, found.entries[i]) == found.documents[i]
         found.worth[i] = worth_at(lists, found.entries[i]) if is_there else np.float32(0)

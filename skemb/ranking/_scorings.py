@@ -11,7 +11,7 @@ from skemb._native.rows import Rows
 from skemb._text.term_weights import inverse_document_frequencies, weigh_in_place
 from skemb.ranking._bags import Bags
 from skemb.ranking._dictionary import Dictionary, Spellings
-from skemb.ranking._formulas import COSINE, JACCARD, SATURATED, SUM, Formula
+from skemb.ranking._formulas import COSINE, JACCARD, SATURATED, SUM
 from skemb.ranking._postings import Tf
 
 
@@ -33,11 +33,8 @@ def _weighed(counts: Rows, tf: str, idf: np.ndarray | None = None, log_base: flo
     return weigh_in_place(counts._replace(values=counts.values.copy()), tf, idf, log_base)
 
 
-# Each scoring has these methods:
-# - `document_tf` tells what a count in a document is worth.
-# - `sizes` gives those of documents, where they depend on nothing else.
-# - `formula` takes the documents' mean size.
-# - `queries` gives rows of values, and for each term the factor that makes a value its weight.
+# A scoring's `sizes` are those of documents, as far as they depend on no other document. Its
+# `queries` gives rows of values, and for each term the factor that makes a value its weight.
 
 
 class BM25(NamedTuple):
@@ -50,9 +47,14 @@ class BM25(NamedTuple):
     def sizes(self, counts: Rows) -> np.ndarray:
         return counts.sums().astype(np.float32)
 
-    def formula(self, mean_size: float) -> Formula:
-        per_term = self.k1 * self.b / mean_size if mean_size else 0
-        return Formula(SATURATED, np.float32(self.k1 * (1 - self.b)), np.float32(per_term))
+    @property
+    def formula(self) -> int:
+        return SATURATED
+
+    def dampings(self, lengths: np.ndarray, mean_length: float) -> np.ndarray:
+        """Above 0, since the zeros of a dense row are divided by them."""
+        per_term = np.float32(self.k1 * self.b / mean_length)
+        return lengths * per_term + np.float32(max(self.k1 * (1 - self.b), 1e-30))
 
     def queries(self, counts: Rows, statistics: Statistics) -> tuple[Rows, np.ndarray]:
         idf = np.log((statistics.n_documents + 1) / (statistics.frequencies + 0.5))
@@ -70,8 +72,9 @@ class MatchingScore(NamedTuple):
     def sizes(self, counts: Rows) -> np.ndarray:
         return _ones(counts.n_rows)
 
-    def formula(self, mean_size: float) -> Formula:
-        return Formula(SUM)
+    @property
+    def formula(self) -> int:
+        return SUM
 
     def queries(self, counts: Rows, statistics: Statistics) -> tuple[Rows, np.ndarray]:
         _, frequencies, n_documents = statistics
@@ -88,8 +91,9 @@ class Jaccard(NamedTuple):
     def sizes(self, counts: Rows) -> np.ndarray:
         return counts.lengths.astype(np.float32)
 
-    def formula(self, mean_size: float) -> Formula:
-        return Formula(JACCARD)
+    @property
+    def formula(self) -> int:
+        return JACCARD
 
     def queries(self, counts: Rows, statistics: Statistics) -> tuple[Rows, np.ndarray]:
         return _weighed(counts, "binary"), _ones(counts.n_columns)
@@ -125,8 +129,9 @@ class TfIdfCosine(NamedTuple):
     def sizes(self, counts: Rows) -> np.ndarray:
         return _ones(counts.n_rows)  # until the norms are known
 
-    def formula(self, mean_size: float) -> Formula:
-        return Formula(COSINE)
+    @property
+    def formula(self) -> int:
+        return COSINE
 
     def term_weights(self, statistics: Statistics) -> np.ndarray:
         _, frequencies, n = statistics if self.fitted is None else self.fitted.of(statistics.terms)
@@ -151,8 +156,9 @@ class FinalWeights(NamedTuple):
     def sizes(self, counts: Rows) -> np.ndarray:
         return _ones(counts.n_rows)
 
-    def formula(self, mean_size: float) -> Formula:
-        return Formula(self.kind)
+    @property
+    def formula(self) -> int:
+        return self.kind
 
     def queries(self, counts: Rows, statistics: Statistics) -> tuple[Rows, np.ndarray]:
         return _weighed(counts, self.tf_of_queries), _ones(counts.n_columns)

@@ -15,11 +15,13 @@ from skemb.counts._analyzer import Analyzer
 from skemb.exceptions import InputError
 from skemb.ranking._bags import Bags, ColumnReader, TextReader
 from skemb.ranking._dictionary import Dictionary, Spellings
-from skemb.ranking._formulas import COSINE, JACCARD, Formula, WeightedQueries
+from skemb.ranking._formulas import COSINE, JACCARD, WeightedQueries
 from skemb.ranking._limits import Limits, occurrences_in
 from skemb.ranking._norms import with_current_norms, with_fixed_norms
 from skemb.ranking._postings import Postings
+from skemb.ranking._scorer import Scorer
 from skemb.ranking._scorings import (
+    BM25,
     UNIT_VECTORS,
     FinalWeights,
     Scoring,
@@ -71,13 +73,13 @@ class TermIndex:
     def first_twins(self, n_jobs: int | None) -> np.ndarray:
         whole = self.segments.whole
         counts = whole.postings.by_document
-        values = whole.postings.tf.of(counts.values) if self.formula.kind == JACCARD else None
+        values = whole.postings.tf.of(counts.values) if self.scoring.formula == JACCARD else None
         return first_equal_rows(counts if values is None else counts._replace(values=values))
 
     def scores(self, queries: Bags, n_jobs: int | None) -> np.ndarray:
         weighted, places = self._weigh(queries)
-        pairs = zip(self.segments.parts, places, strict=True)
-        blocks = [part.scores(self.formula, weighted, own, n_jobs) for part, own in pairs]
+        pairs = zip(self._scorers, places, strict=True)
+        blocks = [scorer.scores(weighted, own, n_jobs) for scorer, own in pairs]
         return self.segments.by_position(blocks)
 
     def search(self, queries: Bags, wanted: Wanted, n_jobs: int | None) -> SearchResult:
@@ -85,15 +87,13 @@ class TermIndex:
         segments = self.segments
 
         def offer(i: int, allowed: Allowed, heaps: np.ndarray) -> None:
-            start = segments.starts[i]
-            part = segments.parts[i]
-            part.offer(self.formula, weighted, places[i], allowed, start, heaps, n_jobs)
+            self._scorers[i].offer(weighted, places[i], allowed, segments.starts[i], heaps, n_jobs)
 
         return segments.search(len(queries), wanted, offer)
 
     @property
     def as_vectors(self) -> Callable[[Bags], Vectors] | None:
-        return self._as_vectors if self.formula.kind in (COSINE, JACCARD) else None
+        return self._as_vectors if self.scoring.formula in (COSINE, JACCARD) else None
 
     def added(self, X: Any, n_jobs: int | None) -> "TermIndex":
         self._require_counts()
@@ -122,15 +122,6 @@ class TermIndex:
         return Statistics(terms, frequencies, self.segments.n_documents), places
 
     @derived
-    def formula(self) -> Formula:
-        pairs = zip(self.segments.parts, self.segments.split(self.segments.removed), strict=True)
-        total = sum(
-            part.sizes.sum(dtype=np.float64) - part.sizes[removed].sum(dtype=np.float64)
-            for part, removed in pairs
-        )
-        return self.scoring.formula(total / max(1, self.n_documents))
-
-    @derived
     def vocabulary(self) -> dict[Word, int]:
         return positions(all_as_given(self._kept_terms.words()))
 
@@ -141,13 +132,12 @@ class TermIndex:
     def weights_of(self, terms: Spellings) -> Any:
         """A read-only CSR matrix: what each term, at a value of 1, adds to each document."""
         whole = self.segments.whole
-        by_term = whole.postings.by_term()
+        by_term = whole.postings.by_term()._replace(values=self._scorer(whole).impacts())
         offsets = np.append(by_term.offsets, by_term.offsets[-1])  # an empty row for unknown terms
         places = whole.dictionary.find(terms) % (by_term.n_rows + 1)
-        worth, documents, offsets, n_documents = by_term._replace(offsets=offsets).take(places)
+        weights, documents, offsets, n_documents = by_term._replace(offsets=offsets).take(places)
         no_rows = Rows(NO_VALUES, NO_COLUMNS, np.zeros(1, np.int64), terms.n_terms)
         _, factors = self.scoring.queries(no_rows, self.statistics(terms)[0])
-        weights = self.formula.weights(whole.postings.tf.of(worth), whole.sizes[documents])
         weights = weights * factors.repeat(np.diff(offsets))
         return read_only_matrix(Rows(weights, documents, offsets, n_documents).to_csr())
 
@@ -159,19 +149,38 @@ class TermIndex:
         return whole.terms.take(self.limits.chosen(whole.terms, whole.postings.by_term().sums()))
 
     @derived
+    def _scorers(self) -> list[Scorer]:
+        return [*map(self._scorer, self.segments.parts)]
+
+    def _scorer(self, part: TermSegment) -> Scorer:
+        sizes = part.sizes
+        if isinstance(self.scoring, BM25):
+            sizes = self.scoring.dampings(sizes, self._mean_length)
+        return Scorer(part.postings, sizes, self.scoring.formula)
+
+    @derived
+    def _mean_length(self) -> float:
+        pairs = zip(self.segments.parts, self.segments.split(self.segments.removed), strict=True)
+        total = sum(
+            part.sizes.sum(dtype=np.float64) - part.sizes[removed].sum(dtype=np.float64)
+            for part, removed in pairs
+        )
+        return total / self.n_documents if total else 1.0
+
+    @derived
     def _commonest(self) -> Dictionary:
         return self.limits.commonest(self.segments.parts)
 
     def _weigh(self, bags: Bags) -> _Weighed:
         statistics, places = self.statistics(bags.terms)
         values, factors = self.scoring.queries(bags.counts, statistics)
-        return _Weighed(rarest_first(values, factors, statistics, self.formula), places)
+        return _Weighed(rarest_first(values, factors, statistics, self.scoring.formula), places)
 
     def _as_vectors(self, bags: Bags) -> Vectors:
         whole = self.segments.whole
         statistics, _ = self.statistics(bags.terms)
         rows, _ = self.scoring.queries(bags.counts, statistics)
-        is_jaccard = self.formula.kind == JACCARD
+        is_jaccard = self.scoring.formula == JACCARD
         sizes = rows.lengths.astype(np.float32) if is_jaccard else NO_VALUES
         if bags.terms is not whole.terms or not self.limits.keep_all:
             columns = np.where(statistics.frequencies, whole.dictionary.find(bags.terms), -1)

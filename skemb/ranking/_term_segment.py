@@ -6,22 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from skemb._estimator.fit import State
-from skemb._native.caching import derived
 from skemb._native.columns import transposed
 from skemb._native.jit import kernel, read_only
-from skemb._native.padding import padded_zeros
-from skemb._native.rows import Rows, row_blocks
-from skemb._native.sizes import require_size, round_up
-from skemb._native.threads import run_jobs
+from skemb._native.rows import Rows
+from skemb._native.sizes import require_size
 from skemb.ranking._bags import Bags
 from skemb.ranking._dictionary import Dictionary, Spellings
-from skemb.ranking._formulas import Formula, WeightedQueries
-from skemb.ranking._postings import STRIP, Postings, Tf
-from skemb.ranking._probe import probe
-from skemb.ranking._segments import Allowed
-from skemb.ranking._sweep import largest_group, sweep
-
-_NO_HEAPS, _NO_SCORES = np.empty((0, 0), np.int64), np.empty((0, 0), np.float32)
+from skemb.ranking._postings import Postings, Tf
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,74 +82,6 @@ class TermSegment:
             occurrences = occurrences.copy()
             np.subtract.at(occurrences, terms, counts.astype(np.float64))
         return replace(self, frequencies=frequencies, occurrences=occurrences)
-
-    def scores(
-        self, formula: Formula, queries: WeightedQueries, places: np.ndarray, n_jobs: int | None
-    ) -> np.ndarray:
-        """`places` has this segment's number of each of the queries' terms, or -1."""
-        out = np.empty((len(queries.sizes), len(self)), np.float32)
-        arguments = self._arguments(formula, queries, places)
-
-        def work(rows: slice) -> None:
-            chosen = np.arange(rows.start, rows.stop)
-            self._sweep(arguments, chosen, Allowed(), 0, _NO_HEAPS, out)
-
-        run_jobs(work, self._jobs(queries), n_jobs)
-        return out
-
-    def offer(
-        self,
-        formula: Formula,
-        queries: WeightedQueries,
-        places: np.ndarray,
-        allowed: Allowed,
-        first_slot: int,
-        heaps: np.ndarray,
-        n_jobs: int | None,
-    ) -> None:
-        arguments = self._arguments(formula, queries, places)
-        search = probe(self.postings.variant)
-        peak = formula.peak(self.postings.peak)
-
-        def work(rows: slice) -> None:
-            left = search(*arguments, (rows.start, rows.stop), peak, *allowed, first_slot, heaps)
-            if len(left):
-                self._sweep(arguments, left, allowed, first_slot, heaps, _NO_SCORES)
-
-        run_jobs(work, self._jobs(queries), n_jobs)
-
-    def _arguments(self, formula: Formula, queries: WeightedQueries, places: np.ndarray) -> tuple:
-        """Plain tuples, which a kernel's call types far faster than named ones."""
-        return self.postings.lists(places), self._padded_sizes, formula[:], queries[:], places
-
-    def _jobs(self, queries: WeightedQueries) -> list[slice]:
-        group = largest_group(len(self))
-        return row_blocks(queries.offsets, 256 * max(group, 2), 128)
-
-    def _sweep(
-        self,
-        arguments: tuple,
-        chosen: np.ndarray,
-        allowed: Allowed,
-        first_slot: int,
-        heaps: np.ndarray,
-        out: np.ndarray,
-    ) -> None:
-        spare = self.postings.spare_scores
-        try:
-            scores = spare.pop()
-        except IndexError:
-            scores = padded_zeros(largest_group(len(self)), self._padded_sizes.shape[1])
-        sweep(self.postings.variant)(
-            *arguments, chosen, allowed.mask, first_slot, scores, heaps, out
-        )
-        spare.append(scores)
-
-    @derived
-    def _padded_sizes(self) -> np.ndarray:
-        padded = padded_zeros(1, round_up(len(self), STRIP))
-        padded[0, : len(self)] = self.sizes
-        return padded
 
     def state(self) -> State:
         """Of a segment from which nothing has been removed."""

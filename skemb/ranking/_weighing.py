@@ -6,14 +6,14 @@ from skemb._native.jit import inlined, kernel, read_only
 from skemb._native.rows import Rows
 from skemb._native.sizes import require_size
 from skemb.ranking._dictionary import hash_of
-from skemb.ranking._formulas import COSINE, Formula, WeightedQueries
+from skemb.ranking._formulas import COSINE, WeightedQueries
 from skemb.ranking._scorings import Statistics
 
 _SHELL_GAPS = (100894, 44842, 8858, 1750, 301, 57, 10, 1)
 
 
 def rarest_first(
-    values: Rows, factors: np.ndarray, statistics: Statistics, formula: Formula
+    values: Rows, factors: np.ndarray, statistics: Statistics, formula: int
 ) -> WeightedQueries:
     """Terms of frequency 0 are dropped.
 
@@ -22,7 +22,7 @@ def rarest_first(
     terms, frequencies, _ = statistics
     require_size("the terms' factors", (len(factors), len(frequencies)), (values.n_columns,) * 2)
     arrays = *values.read_only()[:3], read_only(factors), frequencies
-    return WeightedQueries(*_arrange(*arrays, *terms, formula.kind == COSINE))
+    return WeightedQueries(*_arrange(*arrays, *terms, formula == COSINE))
 
 
 @kernel
@@ -36,11 +36,11 @@ def _arrange(
     starts: np.ndarray,
     is_cosine: bool,
 ) -> tuple:
-    """Some entries reach the sum of their weights, or in a cosine the norm of their values."""
+    """The fields of `WeightedQueries`."""
     term_keys = np.empty(len(factors), np.int64)
     for term in range(len(factors)):
         term_keys[term] = np.int64(frequencies[term]) << 32 | hash_of(text, starts, term)
-    weights, reaches = np.empty(len(values), np.float32), np.empty(len(values), np.float32)
+    weights, norms = np.empty(len(values), np.float32), np.empty(len(values), np.float32)
     terms, keys = np.empty(len(values), np.int32), np.empty(len(values), np.int64)
     new_offsets, sizes = np.empty(len(offsets), np.int64), np.empty(len(offsets) - 1, np.float32)
     new_offsets[0] = stop = 0
@@ -50,15 +50,15 @@ def _arrange(
             keys[stop], terms[stop] = term_keys[columns[entry]], entry - offsets[row]
             stop += frequencies[columns[entry]] > 0
         _sort(keys[start:stop], terms[start:stop])
-        reach = 0.0
+        squares = 0.0
         for place in range(stop - 1, start - 1, -1):
             entry = offsets[row] + terms[place]
             terms[place] = columns[entry]
             weights[place] = values[entry] * factors[columns[entry]]
-            reach += values[entry] ** 2 if is_cosine else abs(weights[place])
-            reaches[place] = np.sqrt(reach) if is_cosine else reach
+            squares += values[entry] ** 2
+            norms[place] = np.sqrt(squares) if is_cosine else np.inf
         new_offsets[row + 1], sizes[row] = stop, offsets[row + 1] - offsets[row]
-    return weights, terms, new_offsets, reaches, sizes
+    return weights, terms, new_offsets, norms, sizes
 
 
 @inlined

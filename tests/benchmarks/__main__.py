@@ -9,6 +9,7 @@ MODULES = [
     "counts",
     "text",
     "rankers",
+    "index",
     "trained",
     "training",
     "classifier",
