@@ -68,6 +68,8 @@ class Dictionary(NamedTuple):
 
     def find(self, terms: Spellings) -> np.ndarray:
         """The number of each, or -1."""
+        if terms is self.spellings:
+            return np.arange(terms.n_terms)
         return _find(*self.spellings, self.slots, *terms)
 
     def state(self) -> State:

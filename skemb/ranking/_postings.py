@@ -122,7 +122,13 @@ class Postings:
     @derived
     def by_document(self) -> Rows:
         """The counts, for what starts from a document: removal, feedback and pairs."""
-        return transposed(self.by_term(), 1)
+        return self.derive_by_document(1)
+
+    def derive_by_document(self, n_jobs: int | None) -> Rows:
+        """For a caller that has threads to spare."""
+        if "by_document" not in vars(self):
+            vars(self)["by_document"] = transposed(self.by_term(), n_jobs)
+        return self.by_document
 
     @derived
     def worth(self) -> np.ndarray:

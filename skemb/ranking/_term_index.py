@@ -68,7 +68,8 @@ class TermIndex:
         return self.reader.read(X, n_jobs)
 
     def own_queries(self, n_jobs: int | None) -> Bags:
-        return self.segments.whole.bags
+        whole = self.segments.whole
+        return Bags(whole.terms, whole.postings.derive_by_document(n_jobs))
 
     def first_twins(self, n_jobs: int | None) -> np.ndarray:
         whole = self.segments.whole

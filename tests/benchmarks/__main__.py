@@ -10,6 +10,7 @@ MODULES = [
     "text",
     "rankers",
     "index",
+    "duplicates",
     "trained",
     "training",
     "classifier",
