@@ -6,15 +6,25 @@ is repeated across the lanes and a vector across the tile.
 """
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
 
-from llvmlite import binding, ir
-from numba import config, types
+from llvmlite import ir
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from skemb._native.codegen import (
+    address,
+    call_llvm,
+    cpu_has,
+    item_type,
+    repeated,
+    shaped_like,
+    shuffle,
+    unrolled,
+)
 from skemb._native.jit import FORCED_LANES, inlined
 from skemb._parameters import Options
 
@@ -25,10 +35,7 @@ Tile = Any
 def _lanes() -> int:
     if FORCED_LANES is not None:
         return Options("SKEMB_SIMD_LANES", {"8": 8, "16": 16})[FORCED_LANES]
-    features = config.CPU_FEATURES
-    if features is None:
-        features = binding.get_host_cpu_features().flatten()
-    return 16 if "+avx512f" in features else 8
+    return 16 if cpu_has("avx512f") else 8
 
 
 LANES = _lanes()
@@ -67,59 +74,6 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, kind, ir.VectorType(_FLOAT, kind.lanes))
 
 
-def _is_tile(kind: Any) -> bool:
-    return isinstance(kind, types.UniTuple)
-
-
-def _item_type(kind: Any) -> Any:
-    return kind.dtype if _is_tile(kind) else kind
-
-
-def _shaped_like(kinds: Sequence[Any], item: Any) -> Any:
-    sizes = [len(kind) for kind in kinds if _is_tile(kind)]
-    return types.UniTuple(item, sizes[0]) if sizes else item
-
-
-def _unrolled(emit: Callable[..., Any]) -> Callable[..., Any]:
-    """A code generator that calls `emit` once for each item of its tile arguments."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kinds = [_item_type(kind) for kind in signature.args]
-        size = max(len(kind) if _is_tile(kind) else 1 for kind in signature.args)
-        columns = [
-            cgutils.unpack_tuple(builder, value) if _is_tile(kind) else [value] * size
-            for kind, value in zip(signature.args, values, strict=True)
-        ]
-        results = [emit(context, builder, kinds, items) for items in zip(*columns, strict=True)]
-        if _is_tile(signature.return_type):
-            return context.make_tuple(builder, signature.return_type, results)
-        return results[0]
-
-    return generate
-
-
-def _shuffle(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.VectorType(_INT, len(lanes))(list(lanes)))
-
-
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    kind = ir.FunctionType(result, [argument.type for argument in arguments])
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}")
-    return builder.call(function, arguments)
-
-
-def _address(context: Any, builder: Any, kinds: Any, values: Any, lanes: int) -> Any:
-    """A pointer to `lanes` floats at (matrix, row, column), checked when numba checks bounds."""
-    matrix = context.make_array(kinds[0])(context, builder, values[0])
-    row, column = (context.cast(builder, values[i], kinds[i], types.intp) for i in (1, 2))
-    n_rows, width = cgutils.unpack_tuple(builder, matrix.shape)
-    if config.BOUNDSCHECK and lanes:
-        cgutils.do_boundscheck(context, builder, row, n_rows)
-        cgutils.do_boundscheck(context, builder, builder.add(column, column.type(lanes - 1)), width)
-    pointer = builder.gep(builder.gep(matrix.data, [builder.mul(row, width)]), [column])
-    return builder.bitcast(pointer, ir.VectorType(_FLOAT, max(lanes, 1)).as_pointer())
-
-
 def _is_matrix(kind: Any, *others: Any) -> bool:
     return kind.ndim == 2 and kind.layout == "C" and kind.dtype in (types.float32, *others)
 
@@ -128,15 +82,15 @@ def _loader(lanes: int) -> Callable[..., Vector]:
     @intrinsic
     def load_lanes(_: Any, matrix: Any, row: Any, column: Any) -> Any:
         def emit(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
-            pointer = _address(context, builder, kinds, values, lanes)
+            pointer = address(context, builder, kinds, values, lanes)
             floats, small = ir.VectorType(_FLOAT, lanes), ir.VectorType(ir.IntType(8), lanes)
             if matrix.dtype == types.float32:
                 return builder.load(pointer, align=4, typ=floats)
             pointer = builder.bitcast(pointer, small.as_pointer())
             return builder.uitofp(builder.load(pointer, align=1, typ=small), floats)
 
-        signature = _shaped_like([row, column], _VectorType(lanes))(matrix, row, column)
-        return (signature, _unrolled(emit)) if _is_matrix(matrix, types.uint8) else None
+        signature = shaped_like([row, column], _VectorType(lanes))(matrix, row, column)
+        return (signature, unrolled(emit)) if _is_matrix(matrix, types.uint8) else None
 
     return load_lanes
 
@@ -149,10 +103,10 @@ load_score_pair = _loader(2 * SCORE_LANES)
 @intrinsic
 def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, kinds: Any, values: Any) -> None:
-        builder.store(values[3], _address(context, builder, kinds, values, kinds[3].lanes), align=4)
+        builder.store(values[3], address(context, builder, kinds, values, kinds[3].lanes), align=4)
 
     signature = types.void(matrix, row, column, vector)
-    return (signature, _unrolled(emit)) if _is_matrix(matrix) else None
+    return (signature, unrolled(emit)) if _is_matrix(matrix) else None
 
 
 @intrinsic
@@ -160,12 +114,12 @@ def add_to(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     """Add to one row after another, so that a row that stands twice in a tile gets both."""
 
     def emit(context: Any, builder: Any, kinds: Any, values: Any) -> None:
-        pointer = _address(context, builder, kinds, values, kinds[3].lanes)
+        pointer = address(context, builder, kinds, values, kinds[3].lanes)
         before = builder.load(pointer, align=4, typ=values[3].type)
         builder.store(builder.fadd(before, values[3], flags=("contract",)), pointer, align=4)
 
     signature = types.void(matrix, row, column, vector)
-    return (signature, _unrolled(emit)) if _is_matrix(matrix) else None
+    return (signature, unrolled(emit)) if _is_matrix(matrix) else None
 
 
 def _prefetcher(will_write: bool) -> Callable[..., None]:
@@ -173,9 +127,9 @@ def _prefetcher(will_write: bool) -> Callable[..., None]:
     def start_fetching(_: Any, matrix: Any, row: Any, column: Any) -> Any:
         def emit(context: Any, builder: Any, kinds: Any, values: Any) -> None:
             pointer = builder.bitcast(
-                _address(context, builder, kinds, values, 0), cgutils.voidptr_t
+                address(context, builder, kinds, values, 0), cgutils.voidptr_t
             )
-            _call(
+            call_llvm(
                 builder,
                 "prefetch.p0",
                 ir.VoidType(),
@@ -185,7 +139,7 @@ def _prefetcher(will_write: bool) -> Callable[..., None]:
                 _INT(1),
             )
 
-        return types.void(matrix, row, column), _unrolled(emit)
+        return types.void(matrix, row, column), unrolled(emit)
 
     return start_fetching
 
@@ -201,7 +155,7 @@ def tile_at(_: Any, matrix: Any, row: Any, column: Any, like: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         item = context.get_data_type(matrix.dtype)
-        start = _address(context, builder, signature.args, values, len(like))
+        start = address(context, builder, signature.args, values, len(like))
         start = builder.bitcast(start, item.as_pointer())
         items = [builder.load(builder.gep(start, [_INT(i)]), typ=item) for i in range(len(like))]
         return context.make_tuple(builder, result, items)
@@ -215,10 +169,9 @@ def differs(_: Any, matrix: Any, row: Any, column: Any, number: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         integers = ir.VectorType(_INT, SCORE_LANES)
-        start = _address(context, builder, signature.args, values, SCORE_LANES)
+        start = address(context, builder, signature.args, values, SCORE_LANES)
         row = builder.load(builder.bitcast(start, integers.as_pointer()), align=4, typ=integers)
-        one = builder.insert_element(integers(None), values[3], _INT(0))
-        flags = builder.icmp_signed("!=", row, _shuffle(builder, one, one, [0] * SCORE_LANES))
+        flags = builder.icmp_signed("!=", row, repeated(builder, values[3], SCORE_LANES))
         return builder.uitofp(flags, ir.VectorType(_FLOAT, SCORE_LANES))
 
     return _VectorType(SCORE_LANES)(matrix, row, column, types.int32), generate
@@ -227,7 +180,7 @@ def differs(_: Any, matrix: Any, row: Any, column: Any, number: Any) -> Any:
 @intrinsic
 def zeros(_: Any, like: Any) -> Any:
     """A zero vector, or one for each item of a tile."""
-    return _shaped_like([like], _VectorType(LANES))(like), _unrolled(
+    return shaped_like([like], _VectorType(LANES))(like), unrolled(
         lambda *_: ir.VectorType(_FLOAT, LANES)(None)
     )
 
@@ -236,15 +189,12 @@ def _spread(context: Any, builder: Any, kind: Any, value: Any, lanes: int) -> An
     if isinstance(kind, _VectorType):
         return value
     number = context.cast(builder, value, kind, types.float32)
-    if not lanes:
-        return number
-    vector = builder.insert_element(ir.VectorType(_FLOAT, lanes)(None), number, _INT(0))
-    return _shuffle(builder, vector, vector, [0] * lanes)
+    return repeated(builder, number, lanes) if lanes else number
 
 
 def _lanewise(emit: Callable[..., Any], *kinds: Any) -> Any:
     """The signature and code generator of an operation on each lane, or on numbers alone."""
-    vectors = (kind for kind in map(_item_type, kinds) if isinstance(kind, _VectorType))
+    vectors = (kind for kind in map(item_type, kinds) if isinstance(kind, _VectorType))
     vector = next(vectors, types.float32)
     lanes = getattr(vector, "lanes", 0)
 
@@ -252,7 +202,7 @@ def _lanewise(emit: Callable[..., Any], *kinds: Any) -> Any:
         pairs = zip(items, values, strict=True)
         return emit(builder, *(_spread(context, builder, *pair, lanes) for pair in pairs))
 
-    return _shaped_like(kinds, vector)(*kinds), _unrolled(spread_and_emit)
+    return shaped_like(kinds, vector)(*kinds), unrolled(spread_and_emit)
 
 
 def _binary(emit: Callable[..., Any]) -> Callable[..., Vector]:
@@ -290,7 +240,7 @@ maximum = _binary(_larger)
 
 def _fused(builder: Any, left: Any, right: Any, addend: Any) -> Any:
     lanes = f"v{left.type.count}" if isinstance(left.type, ir.VectorType) else ""
-    return _call(builder, f"fmuladd.{lanes}f32", left.type, left, right, addend)
+    return call_llvm(builder, f"fmuladd.{lanes}f32", left.type, left, right, addend)
 
 
 @intrinsic
@@ -328,7 +278,7 @@ def weighted_sum(_: Any, weights: Any, vectors: Any, start: Any) -> Any:
 def join(_: Any, first: Any, second: Any) -> Any:
     """The lanes of one vector, then of another."""
     return _VectorType(2 * first.lanes)(first, second), (
-        lambda context, builder, signature, values: _shuffle(
+        lambda context, builder, signature, values: shuffle(
             builder, values[0], values[1], range(2 * first.lanes)
         )
     )
@@ -340,7 +290,7 @@ def lane_sums(_: Any, first: Any, second: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def fold(left: Any, right: Any) -> Any:
-            even, odd = (_shuffle(builder, left, right, range(i, 2 * LANES, 2)) for i in (0, 1))
+            even, odd = (shuffle(builder, left, right, range(i, 2 * LANES, 2)) for i in (0, 1))
             return builder.fadd(even, odd)
 
         padding = [ir.VectorType(_FLOAT, LANES)(None)] * (SCORE_LANES - len(first))
@@ -349,7 +299,7 @@ def lane_sums(_: Any, first: Any, second: Any) -> Any:
         ]
         while len(vectors) * LANES > 2 * SCORE_LANES:
             vectors = [fold(*vectors[i : i + 2]) for i in range(0, len(vectors), 2)]
-        return _shuffle(builder, vectors[0], vectors[-1], range(2 * SCORE_LANES))
+        return shuffle(builder, vectors[0], vectors[-1], range(2 * SCORE_LANES))
 
     return _VectorType(2 * SCORE_LANES)(first, second), generate
 
@@ -359,7 +309,7 @@ def total(_: Any, vector: Any) -> Any:
     """The sum of a vector's lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        result = _call(
+        result = call_llvm(
             builder, f"vector.reduce.fadd.v{vector.lanes}f32", _FLOAT, _FLOAT(-0.0), values[0]
         )
         result.fastmath.add("reassoc")
