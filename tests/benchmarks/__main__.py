@@ -11,6 +11,7 @@ MODULES = [
     "rankers",
     "index",
     "duplicates",
+    "dense",
     "trained",
     "training",
     "classifier",
