@@ -159,7 +159,7 @@ def _offer_hits(heaps: np.ndarray, cosines: np.ndarray, slots: np.ndarray) -> No
         heap = heaps[query]
         worst = score_of(heap[0])
         for start in range(0, len(slots), LANES):
-            if start + LANES <= len(slots) and not any_above(load(cosines, query, (start,)), worst):
+            if start + LANES <= len(slots) and not any_above(load(cosines, query, start), worst):
                 continue
             for i in range(start, min(start + LANES, len(slots))):
                 if cosines[query, i] > worst and cosines[query, i] != 0:
