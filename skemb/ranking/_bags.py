@@ -20,7 +20,7 @@ from skemb.ranking._dictionary import Spellings
 
 @dataclass(eq=False, slots=True)
 class Bags:
-    terms: Spellings  # distinct, and in no fixed order
+    terms: Spellings  # distinct, and in no fixed order; each occurs
     counts: Rows  # a column for each term
 
     def __len__(self) -> int:
@@ -31,7 +31,7 @@ class Bags:
 
     def without_unused_terms(self) -> "Bags":
         used, counts = _used_columns(self.counts)
-        return self if counts is self.counts else Bags(self.terms.take(used), counts)
+        return Bags(self.terms.take(used), counts)
 
 
 class TextReader(NamedTuple):
@@ -45,11 +45,12 @@ class TextReader(NamedTuple):
         terms, reading = analyzer.discover(X, n_jobs, may_be_empty=True, min_count=1)
         writer = RowWriter(terms.n_columns, len(reading.documents.ids))
         analyzer.count_blocks(reading, terms, n_jobs, writer.append)
-        return Bags(_spelled(terms), writer.finish())
+        used, counts = _used_columns(writer.finish())  # the shorter n-grams have columns too
+        return Bags(_spelled(terms, used), counts)
 
     def read_collection(self, X: Documents, n_jobs: int | None) -> Bags:
-        """For a fit, which needs a term. Each term of the result occurs."""
-        bags = self.read(X, n_jobs).without_unused_terms()
+        """For a fit, which needs a term."""
+        bags = self.read(X, n_jobs)
         if len(bags) and self.analyzer.longest > 1 and not bags.terms.n_terms:
             raise InputError(
                 "The vocabulary is empty: no document is long enough for the shortest n-gram. "
@@ -86,14 +87,14 @@ def _used_columns(rows: Rows) -> tuple[np.ndarray, Rows]:
     return used, Rows(rows.values, columns.astype(np.int32, copy=False), rows.offsets, len(used))
 
 
-def _spelled(terms: Terms) -> Spellings:
-    """As `terms.names()`, but without a Python string for each."""
+def _spelled(terms: Terms, columns: np.ndarray) -> Spellings:
+    """As ``terms.names()[columns]``, but without a Python string for each."""
     symbols = Spellings.of_packed(terms.packed_symbols + b"\0")
     joiner = np.frombuffer(terms.joiner.encode(), np.uint8)
     nodes = Spellings(*map(read_only, _spell_nodes(*symbols, terms.keys, joiner)))
     node_of_column = np.empty(terms.n_columns + 1, np.int64)  # the last takes the column -1
     node_of_column[terms.columns] = np.arange(len(terms.columns))
-    return nodes.take(node_of_column[:-1])
+    return nodes.take(node_of_column[columns])
 
 
 @kernel

@@ -7,12 +7,14 @@ import numpy as np
 
 from skemb._estimator.fit import State
 from skemb._native.jit import inlined, kernel, read_only
+from skemb._native.simd import prefetch
 from skemb._native.sizes import compact, require_size
 from skemb._text import utf8
 
 _FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _SLOTS_PER_TERM = 1.5
+_AHEAD = 16
 
 
 class Spellings(NamedTuple):
@@ -54,13 +56,13 @@ class Dictionary(NamedTuple):
 
     @classmethod
     def of(cls, spellings: Spellings) -> "Dictionary":
-        return cls(spellings, read_only(_fill(*spellings)[0]))
+        return cls(spellings, read_only(_fill(*spellings)))
 
     @classmethod
     def union(cls, parts: Sequence[Spellings]) -> tuple["Dictionary", list[np.ndarray]]:
         """Each term once, and for each part the numbers of its terms."""
         joined = Spellings.joined(parts)
-        firsts = _fill(*joined)[1]
+        firsts = _firsts(*joined)
         is_first = firsts == np.arange(len(firsts))
         numbers = (is_first.cumsum(dtype=np.int32) - 1)[firsts]
         bounds = np.cumsum([part.n_terms for part in parts[:-1]], dtype=np.int64)
@@ -95,6 +97,20 @@ def hash_of(text: np.ndarray, starts: np.ndarray, term: int) -> np.int64:
 
 
 @inlined
+def _home(text: np.ndarray, starts: np.ndarray, term: int, n_slots: int) -> int:
+    bits = np.uint64(hash_of(text, starts, term))
+    return int(np.int64(bits * np.uint64(n_slots) >> np.uint64(32)))
+
+
+@inlined
+def _free_slots(n_terms: int) -> np.ndarray:
+    slots = np.empty(int(_SLOTS_PER_TERM * n_terms) + 1, np.int32)
+    for slot in range(len(slots)):
+        slots[slot] = -1
+    return slots
+
+
+@inlined
 def _slot_of(
     text: np.ndarray,
     starts: np.ndarray,
@@ -106,8 +122,7 @@ def _slot_of(
     """Where the sought term is, or else the free slot where it would be."""
     start = sought_starts[sought]
     length = sought_starts[sought + 1] - start
-    bits = np.uint64(hash_of(sought_text, sought_starts, sought))
-    slot = int(np.int64(bits * np.uint64(len(slots)) >> np.uint64(32)))
+    slot = _home(sought_text, sought_starts, sought, len(slots))
     while slots[slot] >= 0:
         own = starts[slots[slot]]
         if starts[slots[slot] + 1] - own == length:
@@ -121,18 +136,31 @@ def _slot_of(
 
 
 @kernel
-def _fill(text: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The slots, and for each term the first that is spelled the same."""
-    firsts = np.empty(len(starts) - 1, np.int32)
-    slots = np.empty(int(_SLOTS_PER_TERM * len(firsts)) + 1, np.int32)
-    for slot in range(len(slots)):
-        slots[slot] = -1
+def _fill(text: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """The slots of distinct terms, which need not be compared."""
+    homes, slots = np.empty(len(starts) - 1, np.int64), _free_slots(len(starts) - 1)
+    for term in range(len(homes)):
+        homes[term] = _home(text, starts, term, len(slots))
+    as_matrix = slots[None]
+    for term in range(len(homes)):
+        slot = int(homes[term])
+        prefetch(as_matrix, 0, homes[min(term + _AHEAD, len(homes) - 1)])
+        while slots[slot] >= 0:
+            slot = slot + 1 if slot + 1 < len(slots) else 0
+        slots[slot] = term
+    return slots
+
+
+@kernel
+def _firsts(text: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """For each term, the first that is spelled the same."""
+    firsts, slots = np.empty(len(starts) - 1, np.int32), _free_slots(len(starts) - 1)
     for term in range(len(firsts)):
         slot = _slot_of(text, starts, slots, text, starts, term)
         if slots[slot] < 0:
             slots[slot] = term
         firsts[term] = slots[slot]
-    return slots, firsts
+    return firsts
 
 
 @kernel

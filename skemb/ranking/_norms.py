@@ -17,6 +17,8 @@ from skemb.ranking._postings import Lists, document_at, worth_at
 from skemb.ranking._segments import Segments
 from skemb.ranking._term_segment import TermSegment, frequencies_in
 
+_TINY = np.float32(1e-30)
+
 
 def with_fixed_norms(part: TermSegment, idf: np.ndarray) -> TermSegment:
     """For an idf of its terms that never changes."""
@@ -84,5 +86,7 @@ def _inverse_norms(moments: np.ndarray, level: float) -> np.ndarray:
     inverses = np.empty(len(moments), np.float32)
     for i in range(len(moments)):
         square = level * level * moments[i, 0] - 2 * level * moments[i, 1] + moments[i, 2]
-        inverses[i] = 1 / np.sqrt(square) if square > 0 else 0
+        inverses[i] = square
+    for i in range(len(inverses)):  # in a loop of its own, this is vectorised
+        inverses[i] = np.float32(inverses[i] > 0) / np.sqrt(max(inverses[i], _TINY))
     return inverses

@@ -56,7 +56,6 @@ class TermIndex:
     def of(
         cls, bags: Bags, reader: Reader, scoring: Scoring, limits: Limits, n_jobs: int | None
     ) -> "TermIndex":
-        """Each term of `bags` must occur."""
         segments = Segments((_segment(bags, scoring, limits, n_jobs),))
         return cls(reader, scoring, limits, segments)._updated(segments, Spellings.of([]))
 
@@ -98,8 +97,7 @@ class TermIndex:
 
     def added(self, X: Any, n_jobs: int | None) -> "TermIndex":
         self._require_counts()
-        bags = self.read(X, n_jobs).without_unused_terms()
-        part = _segment(bags, self.scoring, self.limits, n_jobs)
+        part = _segment(self.read(X, n_jobs), self.scoring, self.limits, n_jobs)
         return self._updated(self.segments.plus(part), part.terms)
 
     def removed(self, positions: np.ndarray, n_jobs: int | None) -> "TermIndex":

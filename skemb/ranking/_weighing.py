@@ -21,7 +21,7 @@ def rarest_first(
     """
     terms, frequencies, _ = statistics
     require_size("the terms' factors", (len(factors), len(frequencies)), (values.n_columns,) * 2)
-    arrays = *values.read_only()[:3], read_only(factors), frequencies
+    arrays = *values[:3], read_only(factors), frequencies
     return WeightedQueries(*_arrange(*arrays, *terms, formula == COSINE))
 
 
