@@ -10,7 +10,7 @@ from skemb.evaluation import RankingScorer, WholeSplit
 table = passages()
 texts, query = table["text"].tolist(), "a canal between the two oceans"
 for ranker in [BM25Ranker(), CosineRanker(), JaccardRanker(), MatchingScoreRanker()]:
-    [[score]], [[best]] = ranker.fit(texts).search([query], k=1)
+    [(best, score)] = ranker.fit(texts).find(query, k=1)
     print(
         f"{type(ranker).__name__:>19} {score:6.2f}  {len(texts[best].split()):4} words  "
         f"{texts[best][:60]!r}"

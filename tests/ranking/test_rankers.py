@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_extraction.text import HashingVectorizer, TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.pipeline import make_pipeline
@@ -30,6 +30,7 @@ from tests.ranking.oracles import assert_search_sorts_transform
 
 DOCUMENTS = [*zipfian(150, 25, 300), "", *zipfian(150, 4, 300, seed=1)]
 QUERIES = [*zipfian(40, 5, 400, seed=2), "", "zzz", DOCUMENTS[3]]
+SEVERAL_WINDOWS = zipfian(35_000, 10, 3000)
 RANKERS = [
     BM25Ranker(),
     JaccardRanker(),
@@ -130,8 +131,18 @@ def test_search_equals_sorting_transform(ranker, documents, repeats, everywhere,
 
 @pytest.mark.parametrize("ranker", RANKERS, ids=repr)
 def test_skipping_stays_exact_on_a_large_collection(ranker):
-    ranker.set_params(n_jobs=2).fit(zipfian(6000, 30, 3000))
-    assert_search_sorts_transform(ranker, zipfian(200, 4, 3000, 1) + zipfian(50, 90, 3000, 2), 10)
+    """It fills more than two windows, and its rarest words are probed."""
+    ranker.set_params(n_jobs=2).fit(SEVERAL_WINDOWS)
+    queries = zipfian(130, 4, 3000, 1) + zipfian(10, 90, 3000, 2) + ["w2999 w2998", "w2997 w0"]
+    assert_search_sorts_transform(ranker, queries, 10)
+    for step in (15, 400):
+        assert_search_sorts_transform(ranker, queries[-30:], 5, among=np.arange(35_000) % step == 3)
+
+
+def test_scores_in_several_windows_equal_a_sparse_product():
+    ranker, queries = BM25Ranker().fit(SEVERAL_WINDOWS), zipfian(20, 30, 3000, 1)
+    counts = CountVectorizer(vocabulary=ranker.vocabulary_).transform(queries)
+    assert_allclose(ranker.transform(queries), (counts @ ranker.postings_).toarray(), rtol=1e-5)
 
 
 @pytest.mark.parametrize("ranker", RANKERS, ids=repr)
