@@ -169,4 +169,5 @@ RULES = {
     "n_buckets": integer(1, 2**30),
     "k1": number(0),
     "b": number(0, 1),
+    "feedback": integer(0),
 }

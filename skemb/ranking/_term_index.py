@@ -15,6 +15,7 @@ from skemb.counts._analyzer import Analyzer
 from skemb.exceptions import InputError
 from skemb.ranking._bags import Bags, ColumnReader, TextReader
 from skemb.ranking._dictionary import Dictionary, Spellings
+from skemb.ranking._feedback import expanded, expanded_documents
 from skemb.ranking._formulas import COSINE, JACCARD, WeightedQueries
 from skemb.ranking._limits import Limits, occurrences_in
 from skemb.ranking._norms import with_current_norms, with_fixed_norms
@@ -51,6 +52,7 @@ class TermIndex:
     scoring: Scoring
     limits: Limits
     segments: Segments[TermSegment]
+    feedback: int = 0  # the best documents that a query is expanded from
 
     @classmethod
     def of(
@@ -64,11 +66,13 @@ class TermIndex:
         return self.segments.n_documents
 
     def read(self, X: Any, n_jobs: int | None) -> Bags:
-        return self.reader.read(X, n_jobs)
+        queries = self.reader.read(X, n_jobs)
+        return expanded(queries, self, n_jobs) if self.feedback else queries
 
     def own_queries(self, n_jobs: int | None) -> Bags:
         whole = self.segments.whole
-        return Bags(whole.terms, whole.postings.derive_by_document(n_jobs))
+        queries = Bags(whole.terms, whole.postings.derive_by_document(n_jobs))
+        return expanded_documents(queries, self, n_jobs) if self.feedback else queries
 
     def first_twins(self, n_jobs: int | None) -> np.ndarray:
         whole = self.segments.whole
@@ -97,7 +101,7 @@ class TermIndex:
 
     def added(self, X: Any, n_jobs: int | None) -> "TermIndex":
         self._require_counts()
-        part = _segment(self.read(X, n_jobs), self.scoring, self.limits, n_jobs)
+        part = _segment(self.reader.read(X, n_jobs), self.scoring, self.limits, n_jobs)
         return self._updated(self.segments.plus(part), part.terms)
 
     def removed(self, positions: np.ndarray, n_jobs: int | None) -> "TermIndex":
@@ -119,6 +123,15 @@ class TermIndex:
         elif self.limits.min_count > 1:
             frequencies[occurrences_in(parts, places) < self.limits.min_count] = 0
         return Statistics(terms, frequencies, self.segments.n_documents), places
+
+    @derived
+    def mean_length(self) -> float:
+        pairs = zip(self.segments.parts, self.segments.split(self.segments.removed), strict=True)
+        total = sum(
+            part.sizes.sum(dtype=np.float64) - part.sizes[removed].sum(dtype=np.float64)
+            for part, removed in pairs
+        )
+        return total / self.n_documents if total else 1.0
 
     @derived
     def vocabulary(self) -> dict[Word, int]:
@@ -154,17 +167,8 @@ class TermIndex:
     def _scorer(self, part: TermSegment) -> Scorer:
         sizes = part.sizes
         if isinstance(self.scoring, BM25):
-            sizes = self.scoring.dampings(sizes, self._mean_length)
+            sizes = self.scoring.dampings(sizes, self.mean_length)
         return Scorer(part.postings, sizes, self.scoring.formula)
-
-    @derived
-    def _mean_length(self) -> float:
-        pairs = zip(self.segments.parts, self.segments.split(self.segments.removed), strict=True)
-        total = sum(
-            part.sizes.sum(dtype=np.float64) - part.sizes[removed].sum(dtype=np.float64)
-            for part, removed in pairs
-        )
-        return total / self.n_documents if total else 1.0
 
     @derived
     def _commonest(self) -> Dictionary:
@@ -209,6 +213,7 @@ class TermIndex:
             "scoring": state_of(self.scoring),
             "limits": tuple(self.limits),
             "segment": self.segments.whole.state(),
+            "feedback": self.feedback,
         }
 
     @classmethod
@@ -221,7 +226,7 @@ class TermIndex:
         else:
             part = _from_weights(state["words"], state["weights"], state["sizes"], scoring)
         part = part if limits.keep_all else part.with_occurrences()
-        return cls(reader, scoring, limits, Segments((part,)))
+        return cls(reader, scoring, limits, Segments((part,)), state.get("feedback", 0))
 
 
 def _segment(bags: Bags, scoring: Scoring, limits: Limits, n_jobs: int | None) -> TermSegment:

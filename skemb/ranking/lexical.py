@@ -1,6 +1,7 @@
 """Rankers that match the words of a query with those of a document."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from skemb._docs import with_shared_docs
@@ -29,6 +30,10 @@ class BM25Ranker(Ranker[TermIndex]):
         How slowly repeats of a word in a document stop adding to its score.
     b : float, default=0.75
         How fully long documents are discounted, from 0 to 1.
+    feedback : int, default=0
+        Expand each query with the weightiest words of this many of its best documents, and search
+        again. About 5 helps to find documents on a topic, even those that share no word with the
+        query. It is slower, and a little worse at finding one known document.
     $ngrams
     $all_words
     $text
@@ -56,6 +61,7 @@ class BM25Ranker(Ranker[TermIndex]):
         *,
         k1: float = 1.5,
         b: float = 0.75,
+        feedback: int = 0,
         ngram_range: tuple[int, int] = (1, 1),
         analyzer: Analysis = "word",
         min_count: int = 1,
@@ -69,6 +75,7 @@ class BM25Ranker(Ranker[TermIndex]):
     ) -> None:
         self.k1 = k1
         self.b = b
+        self.feedback = feedback
         self.ngram_range = ngram_range
         self.analyzer = analyzer
         self.min_count = min_count
@@ -81,7 +88,7 @@ class BM25Ranker(Ranker[TermIndex]):
         self.n_jobs = n_jobs
 
     def _index(self, X: Documents) -> TermIndex:
-        return _index_text(X, self, BM25(self.k1, self.b))
+        return replace(_index_text(X, self, BM25(self.k1, self.b)), feedback=int(self.feedback))
 
 
 @with_shared_docs
