@@ -10,8 +10,10 @@ from skemb.counts.ppmi import PPMIVectorizer, ppmi
 from skemb.counts.tfidf import TfIdf
 from skemb.embedder.text_embedder import TextEmbedder
 from skemb.ranking.cosine import CosineRanker
+from skemb.ranking.hybrid import HybridRanker
 from skemb.ranking.jaccard import jaccard_similarity
 from skemb.ranking.lexical import BM25Ranker, JaccardRanker, MatchingScoreRanker
+from skemb.ranking.pipeline import SearchPipeline
 from skemb.trained.classifier import FastTextClassifier
 from skemb.trained.doc2vec import Doc2Vec
 from skemb.trained.fasttext import FastTextEmbedder
@@ -34,11 +36,13 @@ __all__ = [
     "FastTextClassifier",
     "FastTextEmbedder",
     "GloVe",
+    "HybridRanker",
     "JaccardRanker",
     "MatchingScoreRanker",
     "OneHotWords",
     "PPMIVectorizer",
     "Phrases",
+    "SearchPipeline",
     "SkipGram",
     "TextEmbedder",
     "TfIdf",

@@ -80,7 +80,7 @@ class TextEstimator(BaseEstimator, Generic[Model, Record]):
 
     def __setstate__(self, state: State) -> None:
         cls: type = type(self)
-        state = _defaults(cls) | upgraded(state, _own_class(cls).__name__)
+        state = defaults_of(cls) | upgraded(state, _own_class(cls).__name__)
         fit = state.pop("_fit")
         state.pop(VERSION_KEY, None)
         self.__dict__.update(state)
@@ -139,8 +139,8 @@ def check_parameters(estimator: TextEstimator[Any, Any]) -> None:
         rule.check(cls.__name__, name, getattr(estimator, name))
 
 
-def with_fit(estimator: Estimator, fit: Fit[Any, Any]) -> Estimator:
-    """A copy that has this fit."""
+def with_fit(estimator: Estimator, fit: Fit[Any, Any] | None) -> Estimator:
+    """A copy that has this fit, or none."""
     twin = copy.copy(estimator)
     twin._last_fit = fit
     return twin
@@ -172,7 +172,7 @@ def _parameter_names(cls: type) -> list[str]:
 
 
 @lru_cache(maxsize=256)
-def _defaults(cls: type) -> dict[str, Any]:
+def defaults_of(cls: type) -> dict[str, Any]:
     """Of the parameters of a class and of its bases."""
     return {
         name: parameter.default

@@ -104,7 +104,8 @@ def parameters_are_keyword_only_and_documented(estimator):
     for position, (name, parameter) in enumerate(
         inspect.signature(type(estimator)).parameters.items()
     ):
-        wraps_model = position == 0 and name in ("word_model", "vectorizer", "model", "teacher")
+        wrapped = "word_model", "vectorizer", "model", "teacher", "rankers"
+        wraps_model = position == 0 and name in wrapped
         assert wraps_model or parameter.kind is parameter.KEYWORD_ONLY
         assert name in type(estimator).__doc__
 
@@ -183,7 +184,8 @@ def threads_do_not_change_the_result(estimator):
         estimator.set_params(n_jobs=3)
     assert_same(output(estimator, texts), expected)
     # The word2vec family goes by their number.
-    if text_parameter(estimator, "negative") or isinstance(estimator, skemb.TextEmbedder):
+    holds_skip_gram = isinstance(estimator, skemb.TextEmbedder | skemb.HybridRanker)
+    if text_parameter(estimator, "negative") or holds_skip_gram:
         expected = output(fit(estimator, texts, 1500), texts)
     assert_same(output(fit(estimator, texts, 1500), texts), expected)
     with ThreadPoolExecutor(2) as pool:

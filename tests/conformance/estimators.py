@@ -48,6 +48,8 @@ FACTORIES = {
     "PPMIVectorizer": skemb.PPMIVectorizer,
     "PPMIVectorizer-svd": lambda: skemb.PPMIVectorizer(n_components=8),
     "BM25Ranker": skemb.BM25Ranker,
+    "BM25Ranker-feedback": lambda: skemb.BM25Ranker(feedback=5),
+    "HybridRanker": lambda: skemb.HybridRanker(random_state=0),
     "JaccardRanker": skemb.JaccardRanker,
     "MatchingScoreRanker": skemb.MatchingScoreRanker,
     "CosineRanker": skemb.CosineRanker,

@@ -22,6 +22,7 @@ def test_conformance(name, check):
 def test_no_exported_estimator_is_left_out():
     members = [getattr(skemb, name) for name in skemb.__all__]
     exported = {cls for cls in members if inspect.isclass(cls) and issubclass(cls, BaseEstimator)}
+    exported.remove(skemb.SearchPipeline)  # whose fit and parameters are scikit-learn's
     assert {cls.__name__ for cls in exported} == {name.split("-")[0] for name in FACTORIES}
 
 

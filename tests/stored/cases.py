@@ -159,6 +159,15 @@ def rankers():
     yield "GridSearchCV-ranking", searched(skemb.BM25Ranker(), {"b": [0.5]}, judged)
 
 
+def hybrid_rankers():
+    yield "BM25Ranker-feedback", fitted(skemb.BM25Ranker(feedback=3))
+    dense = skemb.CosineRanker(skemb.TextEmbedder(n_components=8))
+    hybrid = skemb.HybridRanker([skemb.BM25Ranker(feedback=3), dense], random_state=0)
+    yield "HybridRanker", fitted(hybrid)
+    steps = make_pipeline(skemb.Phrases(min_count=2), skemb.BM25Ranker()).steps
+    yield "SearchPipeline", fitted(skemb.SearchPipeline(steps))
+
+
 def contextual_models():
     yield "ELMo", fitted(skemb.ELMo(n_components=4, epochs=1, layer_mix="learn", random_state=0))
     bert = skemb.BertEmbedder(BERT_FOLDER, layers=[0, 2], max_length=12, layer_mix=[1, 2])
@@ -216,7 +225,13 @@ def store():
     shutil.copytree(tiny_bert(), folder / BERT_FOLDER)
     with contextlib.chdir(folder):
         store_here(
-            count_models, trained_models, wrapped_models, embedders, rankers, contextual_models
+            count_models,
+            trained_models,
+            wrapped_models,
+            embedders,
+            rankers,
+            hybrid_rankers,
+            contextual_models,
         )
 
 
