@@ -1,15 +1,16 @@
 """Judge a ranker against relevance judgments."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from skemb._estimator.inner import plain_output
-from skemb._parameters import NONE, Options, integer, is_integer, is_number, one_of
+from skemb._parameters import NONE, Options, integer, is_number, one_of
 from skemb._text.documents import Documents, checked_documents
 from skemb.exceptions import InputError
+from skemb.ranking._vectorizing import are_vectors, ready_vectors
+from skemb.ranking.pipeline import SearchPipeline
 
 _RANKED_AT_ONCE = 1 << 22
 
@@ -20,7 +21,7 @@ class WholeSplit:
     def split(
         self, X: Any, y: Any = None, groups: Any = None
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        rows = np.arange(len(X))
+        rows = np.arange(_n_rows(X))
         yield rows, rows
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
@@ -33,97 +34,146 @@ class WholeSplit:
 class RankingScorer:
     """A scorer for ``GridSearchCV(ranker, grid, scoring=scorer, cv=WholeSplit())``.
 
+    Only hits count, so a query that finds nothing scores 0.
+
     Parameters
     ----------
     queries : iterable of documents
+        Or a matrix, for a ranker of ready vectors.
     judgments : sequence with one item for each query
-        The positions of its relevant documents in the collection, or a dict from position to
-        grade. Queries without a grade above 0 are left out.
-    metric : {"map", "ndcg"}, default="map"
-        Mean average precision, or normalised discounted cumulative gain with the grade as gain.
+        The ids of its relevant documents, or a dict from id to grade. A ranker that was fitted
+        without ids names its documents by position. Queries without a grade above 0 are left out.
+    metric : {"map", "ndcg", "recall", "mrr"}, default="map"
+        Mean average precision; normalised discounted cumulative gain, with the grade as gain; the
+        share of the relevant documents that are found; or one over the rank of the first of them.
     k : int or None, default=None
         Judge only this many results of each query.
 
     Examples
     --------
     >>> from skemb import BM25Ranker
-    >>> scorer = RankingScorer(["fox", "dog"], [[1], [2]])
-    >>> scorer(BM25Ranker().fit(["blue dog", "red fox", "red dog"]))
+    >>> ranker = BM25Ranker().fit(["blue dog", "red fox", "red dog"], ids=["a", "b", "c"])
+    >>> RankingScorer(["fox", "dog"], [["b"], ["c"]])(ranker)
     0.75
     """
 
     def __init__(
         self,
         queries: Documents,
-        judgments: Sequence[Mapping[int, float] | Collection[int]],
+        judgments: Sequence[Mapping[Any, float] | Collection[Any]],
         *,
-        metric: Literal["map", "ndcg"] = "map",
+        metric: Literal["map", "ndcg", "recall", "mrr"] = "map",
         k: int | None = None,
     ) -> None:
-        one_of("map", "ndcg").check("RankingScorer", "metric", metric)
+        one_of(*_METRICS).check("RankingScorer", "metric", metric)
         (NONE | integer(1)).check("RankingScorer", "k", k)
-        texts = list(checked_documents(queries))
-        if isinstance(judgments, Mapping) or len(judgments) != len(texts):
+        rows = ready_vectors(queries) if are_vectors(queries) else list(checked_documents(queries))
+        n_queries = _n_rows(rows)
+        if isinstance(judgments, Mapping) or len(judgments) != n_queries:
             raise InputError(
-                f"judgments must be a list with an item for each of the {len(texts)} queries."
+                f"judgments must be a list with an item for each of the {n_queries} queries."
             )
         grades = [_relevant(item) for item in judgments]
-        self.queries = [text for text, relevant in zip(texts, grades, strict=True) if relevant]
-        self.judgments = [relevant for relevant in grades if relevant]
+        judged = [row for row, relevant in enumerate(grades) if relevant]
+        self.queries = [rows[row] for row in judged] if isinstance(rows, list) else rows[judged]
+        self.judgments = [grades[row] for row in judged]
         self.metric = metric
         self.k = k
-        if not self.queries:
+        if not judged:
             raise InputError("No query has a relevant document, so there is nothing to judge.")
 
     def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
         """The mean score of a fitted ranker, or of a pipeline that ends in one."""
-        queries = self.queries
-        if isinstance(estimator, Pipeline):
-            with plain_output():
-                queries = estimator[:-1].transform(queries) if len(estimator) > 1 else queries
-            estimator = estimator[-1]
-        n_documents = estimator.n_documents_
-        last = max(map(max, self.judgments))
-        if last >= n_documents or (X is not None and len(X) != n_documents):
+        ranker = SearchPipeline(estimator.steps) if isinstance(estimator, Pipeline) else estimator
+        n_documents = ranker.n_documents_
+        if X is not None and _n_rows(X) != n_documents:
             raise InputError(
-                f"The ranker was fitted on {n_documents:,} documents, and the judgments go up to "
-                f"position {last:,}. Fit it on the whole collection, in order: cv=WholeSplit()."
+                f"The ranker holds {n_documents:,} documents, and is scored on {_n_rows(X):,}. Fit "
+                "it on the whole collection: cv=WholeSplit()."
             )
+        judgments = _by_position(self.judgments, ranker.ids_)
         k = min(self.k or n_documents, n_documents)
         step = max(1, _RANKED_AT_ONCE // k)
-        measure = _METRICS[self.metric]
         rankings = (
             ranking
-            for start in range(0, len(queries), step)
-            for ranking in estimator.search(queries[start : start + step], k).indices
+            for start in range(0, len(judgments), step)
+            for ranking in ranker.search(self.queries[start : start + step], k).indices
         )
-        return float(np.mean([*map(measure, rankings, self.judgments)]))
+        return float(np.mean([*map(_METRICS[self.metric], map(_Found.of, rankings, judgments))]))
 
     def __repr__(self) -> str:
-        return f"RankingScorer({len(self.queries)} queries, metric={self.metric!r}, k={self.k})"
+        return f"RankingScorer({len(self.judgments)} queries, metric={self.metric!r}, k={self.k})"
 
 
-def _relevant(judged: Mapping[int, float] | Collection[int]) -> dict[int, float]:
-    grades = judged if isinstance(judged, Mapping) else dict.fromkeys(judged, 1.0)
-    for position, grade in grades.items():
-        if not (is_integer(position) and position >= 0 and is_number(grade)):
+def _n_rows(X: Any) -> int:
+    return X.shape[0] if hasattr(X, "shape") else len(X)
+
+
+def _relevant(judged: Mapping[Any, float] | Collection[Any]) -> dict[Hashable, float]:
+    if isinstance(judged, str | bytes) or not isinstance(judged, Iterable):
+        raise InputError(
+            f"The judgments of a query must be a list of ids or a dict from id to grade, not "
+            f"{judged!r:.60}. For a single relevant document, pass [id]."
+        )
+    grades = list(judged.items()) if isinstance(judged, Mapping) else [(one, 1.0) for one in judged]
+    for name, grade in grades:
+        is_id = isinstance(name, Hashable) and not isinstance(name, bool | np.bool_)
+        if not (is_id and is_number(grade)):
             raise InputError(
-                f"The judgment {position!r}: {grade!r} must be a document's position in the "
-                "collection, from 0, and a number. Map document ids to positions first."
+                f"The judgment {name!r:.60}: {grade!r:.60} must be a document's id and a number."
             )
-    return {int(position): grade for position, grade in grades.items() if grade > 0}
+    return {name: grade for name, grade in grades if grade > 0}
 
 
-def _average_precision(ranking: np.ndarray, grades: dict[int, float]) -> float:
-    ranks = 1 + np.flatnonzero(np.isin(ranking, list(grades)))
-    return (np.arange(1, len(ranks) + 1) / ranks).sum() / len(grades)
+def _by_position(judgments: list[dict[Hashable, float]], ids: np.ndarray) -> list[dict[int, float]]:
+    positions = {name: position for position, name in enumerate(ids.tolist())}
+    try:
+        return [{positions[name]: grade for name, grade in grades.items()} for grades in judgments]
+    except KeyError as error:
+        raise InputError(
+            f"The judgments name the document {error.args[0]!r:.60}, but the ranker's "
+            f"{len(ids):,} ids, such as {ids[:3].tolist()}, do not hold it. Fit on the whole "
+            "collection with the same ids, as in fit(X, ids=ids) and cv=WholeSplit(), and leave "
+            "removed documents out of the judgments."
+        ) from None
 
 
-def _normalised_gain(ranking: np.ndarray, grades: dict[int, float]) -> float:
-    hits = np.flatnonzero(np.isin(ranking, list(grades)))
-    ideal = sorted(grades.values(), reverse=True)[: len(ranking)]
-    gain = sum(grades[ranking[rank]] / np.log2(rank + 2) for rank in hits)
-    return gain / (ideal / np.log2(np.arange(len(ideal)) + 2)).sum()
+class _Found(NamedTuple):
+    """The relevant documents among the results of one query."""
+
+    ranks: np.ndarray  # from 1, in order
+    grades: np.ndarray
+    ideal: list[float]  # the grades of the best results that there could be in as many places
+    n_relevant: int
+
+    @classmethod
+    def of(cls, ranking: np.ndarray, grades: dict[int, float]) -> "_Found":
+        """`ranking` has k places, of which the empty ones hold -1."""
+        places = np.flatnonzero(np.isin(ranking, list(grades)))
+        found = np.array([grades[position] for position in ranking[places].tolist()])
+        ideal = sorted(grades.values(), reverse=True)[: len(ranking)]
+        return cls(places + 1, found, ideal, len(grades))
+
+    def average_precision(self) -> float:
+        return (np.arange(1, len(self.ranks) + 1) / self.ranks).sum() / self.n_relevant
+
+    def normalised_gain(self) -> float:
+        most = (self.ideal / np.log2(np.arange(len(self.ideal)) + 2)).sum()
+        return (self.grades / np.log2(self.ranks + 1)).sum() / most
+
+    def recall(self) -> float:
+        return len(self.ranks) / self.n_relevant
+
+    def reciprocal_rank(self) -> float:
+        return 1 / self.ranks[0] if len(self.ranks) else 0.0
 
 
-_METRICS = Options("metric", {"map": _average_precision, "ndcg": _normalised_gain})
+_METRICS = Options(
+    "metric",
+    {
+        "map": _Found.average_precision,
+        "ndcg": _Found.normalised_gain,
+        "recall": _Found.recall,
+        "mrr": _Found.reciprocal_rank,
+    },
+)

@@ -12,6 +12,7 @@ MODULES = [
     "index",
     "duplicates",
     "dense",
+    "relevance",
     "trained",
     "training",
     "classifier",
