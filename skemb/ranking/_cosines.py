@@ -16,12 +16,12 @@ from skemb._text.documents import Documents
 from skemb._text.vocabulary import alphabetical_order, require_documents
 from skemb.counts._analyzer import Analyzer
 from skemb.counts.tfidf import TfIdf, with_frequencies
-from skemb.ranking._bags import ColumnReader, TextReader
-from skemb.ranking._dense import DenseIndex
-from skemb.ranking._limits import Limits
-from skemb.ranking._scorings import UNIT_VECTORS, FittedFrequencies, TfIdfCosine
+from skemb.ranking._dense.index import DenseIndex
 from skemb.ranking._searchable import Vectors, Wanted
-from skemb.ranking._term_index import TermIndex
+from skemb.ranking._sparse.bags import ColumnReader, TextReader
+from skemb.ranking._sparse.index import TermIndex
+from skemb.ranking._sparse.limits import Limits
+from skemb.ranking._sparse.scorings import UNIT_VECTORS, FittedFrequencies, TfIdfCosine
 from skemb.ranking._vectorizing import Vectorizing, sparse_units
 from skemb.results import SearchResult
 

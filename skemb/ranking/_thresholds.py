@@ -12,9 +12,9 @@ import numpy as np
 from skemb._native.caching import derived
 from skemb._native.memory import memory_limit
 from skemb._native.rows import NO_COLUMNS, NO_VALUES, Rows
-from skemb.ranking._join import Take, cross_join, own_join
-from skemb.ranking._join_groups import Forest
-from skemb.ranking._join_kernel import Hits
+from skemb.ranking._join.candidates import Hits
+from skemb.ranking._join.forest import Forest
+from skemb.ranking._join.joins import Take, cross_join, own_join
 from skemb.ranking._searchable import Queries, Searchable, Wanted
 
 # Splits some queries into batches, each with the documents that it needs, or None for all.

@@ -9,10 +9,10 @@ from sklearn.utils import check_array
 from skemb._native.rows import Rows, check_indices
 from skemb._parameters import RULES
 from skemb.exceptions import InputError
-from skemb.ranking._bags import ColumnReader
-from skemb.ranking._limits import Limits
-from skemb.ranking._scorings import Jaccard
-from skemb.ranking._term_index import TermIndex
+from skemb.ranking._sparse.bags import ColumnReader
+from skemb.ranking._sparse.index import TermIndex
+from skemb.ranking._sparse.limits import Limits
+from skemb.ranking._sparse.scorings import Jaccard
 
 
 def jaccard_similarity(X: Any, Y: Any = None, *, n_jobs: int | None = None) -> np.ndarray:

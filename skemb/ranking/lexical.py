@@ -9,12 +9,12 @@ from skemb._estimator.base import FittedAttribute
 from skemb._parameters import Analysis, InverseFrequency, Split, StopWords, TermFrequency
 from skemb._text.documents import Documents
 from skemb.counts._analyzer import Analyzer
-from skemb.ranking._bags import TextReader
 from skemb.ranking._ids import Ids
-from skemb.ranking._limits import Limits
 from skemb.ranking._ranker import Ranker
-from skemb.ranking._scorings import BM25, Jaccard, MatchingScore, Scoring
-from skemb.ranking._term_index import TermIndex
+from skemb.ranking._sparse.bags import TextReader
+from skemb.ranking._sparse.index import TermIndex
+from skemb.ranking._sparse.limits import Limits
+from skemb.ranking._sparse.scorings import BM25, Jaccard, MatchingScore, Scoring
 
 
 @with_shared_docs

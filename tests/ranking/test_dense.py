@@ -11,9 +11,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from skemb._native import byte_sums
 from skemb._native.byte_sums import LARGEST_SIGNED, SPAN, add_products, reaching, span_of
 from skemb.exceptions import ShapeError
-from skemb.ranking import _dense, _dense_sifting
-from skemb.ranking._dense import DenseIndex
-from skemb.ranking._dense_sieve import MOST_FEATURES
+from skemb.ranking._dense import index as dense_index
+from skemb.ranking._dense import sifting
+from skemb.ranking._dense.index import DenseIndex
+from skemb.ranking._dense.sieve import MOST_FEATURES
 from skemb.ranking._searchable import Wanted
 from tests.peaks import peak_bytes
 
@@ -23,15 +24,15 @@ WAYS = ["_SCORE", "_SIFT", "_ROUND_AND_SIFT"]
 def steer(patch, way):
     """Make a small collection go one way where it can, in small blocks and chunks."""
     for name in WAYS:
-        patch.setattr(_dense, name, _dense._Way(0, 1 if name == way else 10_000, 0))
-    patch.setattr(_dense, "ARE_QUICK", True)
+        patch.setattr(dense_index, name, dense_index._Way(0, 1 if name == way else 10_000, 0))
+    patch.setattr(dense_index, "ARE_QUICK", True)
     for name in ("_FEWEST_SIFTED", "_FEWEST_SIFTED_FLOATS"):
-        patch.setattr(_dense, name, 1)
-    patch.setattr(_dense, "_LEAST_SHARED_COST", 0)
-    patch.setattr(_dense, "_QUERY_BLOCK", 16)
-    patch.setattr(_dense, "_CHUNK_FLOATS", 2000)
-    patch.setattr(_dense, "_JOB_COST", 50 * _dense._SCORE.to_read * 100)
-    patch.setattr(_dense_sifting, "_CALL_PRODUCTS", 50_000)
+        patch.setattr(dense_index, name, 1)
+    patch.setattr(dense_index, "_LEAST_SHARED_COST", 0)
+    patch.setattr(dense_index, "_QUERY_BLOCK", 16)
+    patch.setattr(dense_index, "_CHUNK_FLOATS", 2000)
+    patch.setattr(dense_index, "_JOB_COST", 50 * dense_index._SCORE.to_read * 100)
+    patch.setattr(sifting, "_CALL_PRODUCTS", 50_000)
 
 
 def normal(random, n, width):
@@ -152,11 +153,11 @@ def test_a_larger_collection_with_the_real_costs(kind):
 
 
 def test_few_documents_are_scored_in_float32(monkeypatch):
-    monkeypatch.setattr(_dense, "ARE_QUICK", True)
+    monkeypatch.setattr(dense_index, "ARE_QUICK", True)
     scored = []
-    offer_places = _dense_sifting.offer_places
+    offer_places = sifting.offer_places
     monkeypatch.setattr(
-        _dense_sifting, "offer_places", lambda *a: (scored.append(len(a[2])), offer_places(*a))
+        sifting, "offer_places", lambda *a: (scored.append(len(a[2])), offer_places(*a))
     )
     random = np.random.default_rng(0)
     index = DenseIndex.of(draw(normal, random, 20_000, 64))
@@ -216,7 +217,7 @@ def test_a_mapped_index_searches_its_stored_sieve(monkeypatch, tmp_path):
     index = DenseIndex.of(vectors[:690]).added(vectors[690:], 1).removed(np.array([3, 695]), 1)
     joblib.dump(index.state(), tmp_path / "index")
     assert_exact(DenseIndex.restore({"units": index.units}), vectors[:9], Wanted(5))
-    monkeypatch.delattr(_dense.Sieve, "of")
+    monkeypatch.delattr(dense_index.Sieve, "of")
     mapped = DenseIndex.restore(joblib.load(tmp_path / "index", mmap_mode="r"))
     assert_array_equal(mapped.units, index.units)
     assert_exact(mapped, vectors[:9], Wanted(5))

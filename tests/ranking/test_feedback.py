@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from skemb import BM25Ranker
 from skemb.evaluation import RankingScorer
-from skemb.ranking import _feedback
+from skemb.ranking._sparse import feedback as expansion
 from tests.corpora import zipfian
 from tests.ranking.oracles import assert_search_sorts_transform, sparse_topics
 
@@ -67,7 +67,7 @@ def test_no_bit_depends_on_the_batch(monkeypatch):
     ranker = BM25Ranker(feedback=5).fit(DOCUMENTS)
     together = ranker.transform(QUERIES)
     assert_array_equal([ranker.transform([query])[0] for query in QUERIES], together)
-    monkeypatch.setattr(_feedback, "_DOCUMENTS_AT_ONCE", 15)
+    monkeypatch.setattr(expansion, "_DOCUMENTS_AT_ONCE", 15)
     assert_array_equal(ranker.transform(QUERIES), together)
     assert_array_equal(ranker.fit_transform(DOCUMENTS), ranker.transform(DOCUMENTS))
 

@@ -12,10 +12,11 @@ from sklearn.preprocessing import normalize
 
 from skemb import LSA, BM25Ranker, CosineRanker, JaccardRanker, MatchingScoreRanker, TfIdf
 from skemb._native.rows import Rows
-from skemb.ranking import _join, _thresholds
-from skemb.ranking._join_groups import Forest
+from skemb.ranking import _thresholds
+from skemb.ranking._join import joins
+from skemb.ranking._join.forest import Forest
 from skemb.ranking._searchable import Vectors
-from skemb.ranking._term_index import TermIndex
+from skemb.ranking._sparse.index import TermIndex
 from tests.corpora import zipfian
 
 ROUNDING = 1e-5
@@ -54,7 +55,7 @@ def assert_reaches(found, scores, threshold, rounding=ROUNDING):
 def route(request, monkeypatch):
     """Sizes so small that a few hundred texts meet every limit."""
     monkeypatch.setattr(_thresholds, "_FEWEST_JOINED", 1 if request.param == "join" else np.inf)
-    monkeypatch.setattr(_join, "_search_work", lambda *_: np.inf)
+    monkeypatch.setattr(joins, "_search_work", lambda *_: np.inf)
     for name, value in {
         "_BLOCK_QUERIES": 90,
         "_FIRST_K": 2,
@@ -62,8 +63,8 @@ def route(request, monkeypatch):
         "_CROWD": 4,
     }.items():
         monkeypatch.setattr(_thresholds, name, value)
-    monkeypatch.setattr(_join, "_SHELF_WORK", 40)
-    monkeypatch.setattr(_join, "_JOB_QUERIES", 50)
+    monkeypatch.setattr(joins, "_SHELF_WORK", 40)
+    monkeypatch.setattr(joins, "_JOB_QUERIES", 50)
     return request.param
 
 
@@ -115,7 +116,7 @@ def random_vectors(random, is_jaccard, n_columns):
 
 @pytest.mark.parametrize("is_jaccard", [False, True])
 def test_no_margin_and_no_shelf_loses_a_pair(is_jaccard, monkeypatch):
-    monkeypatch.setattr(_join, "_search_work", lambda *_: np.inf)
+    monkeypatch.setattr(joins, "_search_work", lambda *_: np.inf)
     random = np.random.default_rng(0)
     for _ in range(100):
         vectors, dense = random_vectors(random, is_jaccard, random.choice([3, 40, 1500]))
@@ -127,8 +128,8 @@ def test_no_margin_and_no_shelf_loses_a_pair(is_jaccard, monkeypatch):
         threshold = min(float(random.choice(np.append(scores[scores > 0], 1e-9))), 0.9999)
         everyone = np.arange(len(dense))
         for join, expected in (
-            (_join.cross_join(vectors, vectors, threshold), scores),
-            (_join.own_join(vectors, everyone, threshold, False), np.triu(scores, 1)),
+            (joins.cross_join(vectors, vectors, threshold), scores),
+            (joins.own_join(vectors, everyone, threshold, False), np.triu(scores, 1)),
         ):
             options = {"margin": random.choice([0, 0.5, 3, 50]), "n_shelves": random.integers(1, 6)}
             result = _thresholds._Result(threshold)
@@ -203,7 +204,7 @@ def test_floods_are_grouped_without_their_pairs(ranker, n_numbers, n_links):
 def test_a_flood_is_not_even_visited():
     vectors = TfIdf(idf=None).fit_transform([f"a b c d e f g h i {i}" for i in range(20_000)])
     vectors, forest = Vectors(False, Rows.over(vectors), np.empty(0, np.float32)), Forest(20_000)
-    tally = _join.own_join(vectors, np.arange(20_000), 0.8, is_grouping=True).link(forest, 1)
+    tally = joins.own_join(vectors, np.arange(20_000), 0.8, is_grouping=True).link(forest, 1)
     assert not forest.labels().any()
     assert tally.work < 500 * 20_000
 

@@ -37,7 +37,7 @@ QUERIES = [*TEXTS[:3], *TEXTS[-2:], "The CAT, kittens and zzz", ["Bread", "new y
 SMALL = {"n_components": 4, "epochs": 3, "random_state": 0}
 ATTRIBUTES = """
     classes_ common_direction_ components_ context_biases_ context_vectors_ cooccurrences_ coverage_
-    document_vectors_ explained_variance_ratio_ idf_ layer_weights_ layers_ loss_curve_ mean_
+    document_vectors_ explained_variance_ratio_ idf_ ids_ layer_weights_ layers_ loss_curve_ mean_
     min_count_ n_components_ n_documents_ n_epochs_ pending_counts_ phrases_ postings_ scale_
     singular_values_ subsample_ vocabulary_ window_ word_biases_ word_counts_ word_vectors_
     word_weights_ x_max_
@@ -159,7 +159,12 @@ def rankers():
     yield "GridSearchCV-ranking", searched(skemb.BM25Ranker(), {"b": [0.5]}, judged)
 
 
-def hybrid_rankers():
+def live_rankers():
+    named = skemb.BM25Ranker(ngram_range=(1, 2)).fit(TEXTS[:20], ids=[*"abcdefghijklmnopqrst"])
+    yield "BM25Ranker-updated", named.add(TEXTS[-2:], ids=["y", "z"]).remove(["c"])
+    yield "JaccardRanker-letters", fitted(skemb.JaccardRanker(analyzer="char", ngram_range=(2, 2)))
+    yield "CosineRanker-updated", fitted(skemb.CosineRanker()).add(BATCH).remove([0])
+    yield "CosineRanker-fixed-idf", fitted(skemb.CosineRanker(skemb.TfIdf())).add(BATCH)
     yield "BM25Ranker-feedback", fitted(skemb.BM25Ranker(feedback=3))
     dense = skemb.CosineRanker(skemb.TextEmbedder(n_components=8))
     hybrid = skemb.HybridRanker([skemb.BM25Ranker(feedback=3), dense], random_state=0)
@@ -230,7 +235,7 @@ def store():
             wrapped_models,
             embedders,
             rankers,
-            hybrid_rankers,
+            live_rankers,
             contextual_models,
         )
 

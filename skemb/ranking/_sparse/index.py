@@ -13,15 +13,17 @@ from skemb._text.item_ids import Word, all_as_given
 from skemb._text.vocabulary import positions
 from skemb.counts._analyzer import Analyzer
 from skemb.exceptions import InputError
-from skemb.ranking._bags import Bags, ColumnReader, TextReader
-from skemb.ranking._dictionary import Dictionary, Spellings
-from skemb.ranking._feedback import expanded, expanded_documents
-from skemb.ranking._formulas import COSINE, JACCARD, WeightedQueries
-from skemb.ranking._limits import Limits, occurrences_in
-from skemb.ranking._norms import with_current_norms, with_fixed_norms
-from skemb.ranking._postings import Postings
-from skemb.ranking._scorer import Scorer
-from skemb.ranking._scorings import (
+from skemb.ranking._searchable import Vectors, Wanted
+from skemb.ranking._segments import Allowed, Segments
+from skemb.ranking._sparse.bags import Bags, ColumnReader, TextReader
+from skemb.ranking._sparse.dictionary import Dictionary, Spellings
+from skemb.ranking._sparse.feedback import expanded, expanded_documents
+from skemb.ranking._sparse.formulas import COSINE, JACCARD, WeightedQueries
+from skemb.ranking._sparse.limits import Limits, occurrences_in
+from skemb.ranking._sparse.norms import with_current_norms, with_fixed_norms
+from skemb.ranking._sparse.postings import Postings
+from skemb.ranking._sparse.scorer import Scorer
+from skemb.ranking._sparse.scorings import (
     BM25,
     UNIT_VECTORS,
     FinalWeights,
@@ -31,11 +33,9 @@ from skemb.ranking._scorings import (
     restore_scoring,
     state_of,
 )
-from skemb.ranking._searchable import Vectors, Wanted
-from skemb.ranking._segments import Allowed, Segments
-from skemb.ranking._term_segment import TermSegment, frequencies_in
+from skemb.ranking._sparse.segment import TermSegment, frequencies_in
+from skemb.ranking._sparse.weighing import rarest_first
 from skemb.ranking._twins import first_equal_rows
-from skemb.ranking._weighing import rarest_first
 from skemb.results import SearchResult
 
 Reader = TextReader | ColumnReader

@@ -12,10 +12,10 @@ from dataclasses import replace
 import numpy as np
 
 from skemb._native.jit import kernel, kernel_family
-from skemb.ranking._dictionary import Spellings
-from skemb.ranking._postings import Lists, document_at, worth_at
 from skemb.ranking._segments import Segments
-from skemb.ranking._term_segment import TermSegment, frequencies_in
+from skemb.ranking._sparse.dictionary import Spellings
+from skemb.ranking._sparse.postings import Lists, document_at, worth_at
+from skemb.ranking._sparse.segment import TermSegment, frequencies_in
 
 _TINY = np.float32(1e-30)
 

@@ -10,9 +10,9 @@ from skemb._native.columns import transposed
 from skemb._native.jit import kernel, read_only
 from skemb._native.rows import Rows
 from skemb._native.sizes import require_size
-from skemb.ranking._bags import Bags
-from skemb.ranking._dictionary import Dictionary, Spellings
-from skemb.ranking._postings import Postings, Tf
+from skemb.ranking._sparse.bags import Bags
+from skemb.ranking._sparse.dictionary import Dictionary, Spellings
+from skemb.ranking._sparse.postings import Postings, Tf
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from skemb._native.rows import Rows
-from skemb.ranking._bags import Bags
-from skemb.ranking._dictionary import Dictionary
-from skemb.ranking._scorings import BM25
 from skemb.ranking._searchable import Wanted
+from skemb.ranking._sparse.bags import Bags
+from skemb.ranking._sparse.dictionary import Dictionary
+from skemb.ranking._sparse.scorings import BM25
 
 if TYPE_CHECKING:
-    from skemb.ranking._term_index import TermIndex
+    from skemb.ranking._sparse.index import TermIndex
 
 _N_TERMS = 100
 _NEW_SHARE = 0.75  # of an expanded query's weight

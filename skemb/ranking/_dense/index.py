@@ -14,9 +14,9 @@ from skemb._native.jit import read_only
 from skemb._native.padding import padded_copy
 from skemb._native.sizes import ceil_div, require_size, round_up
 from skemb._native.threads import run_jobs, thread_count
-from skemb.ranking._dense_cosines import Contest, normalized, offer_places, put_cosines
-from skemb.ranking._dense_sieve import MOST_FEATURES, SHEAF, Sieve
-from skemb.ranking._dense_sifting import Candidates, sift
+from skemb.ranking._dense.cosines import Contest, normalized, offer_places, put_cosines
+from skemb.ranking._dense.sieve import MOST_FEATURES, SHEAF, Sieve
+from skemb.ranking._dense.sifting import Candidates, sift
 from skemb.ranking._searchable import Wanted
 from skemb.ranking._segments import NO_MASK, NO_SLOTS, Allowed, Segments
 from skemb.ranking._twins import first_equal_dense_rows

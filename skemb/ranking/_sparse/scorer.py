@@ -8,11 +8,11 @@ from skemb._native.rows import row_blocks
 from skemb._native.simd import LANES, fma, lane_maxima, load, maximum, store
 from skemb._native.sizes import require_size, round_up
 from skemb._native.threads import run_jobs
-from skemb.ranking._formulas import WeightedQueries, impact
-from skemb.ranking._postings import STRIP, Lists, Postings, document_at, strip_at, worth_at
-from skemb.ranking._probe import probe
 from skemb.ranking._segments import Allowed
-from skemb.ranking._sweep import Workspace, first_bounds, sweep
+from skemb.ranking._sparse.formulas import WeightedQueries, impact
+from skemb.ranking._sparse.postings import STRIP, Lists, Postings, document_at, strip_at, worth_at
+from skemb.ranking._sparse.probe import probe
+from skemb.ranking._sparse.sweep import Workspace, first_bounds, sweep
 
 _NO_HEAPS, _NO_SCORES = np.empty((0, 0), np.int64), np.empty((0, 0), np.float32)
 _JOB_TERMS, _JOB_QUERIES = 4096, 128

@@ -9,10 +9,10 @@ from skemb._native.columns import count_ids
 from skemb._native.norms import normalize_in_place
 from skemb._native.rows import Rows
 from skemb._text.term_weights import inverse_document_frequencies, weigh_in_place
-from skemb.ranking._bags import Bags
-from skemb.ranking._dictionary import Dictionary, Spellings
-from skemb.ranking._formulas import COSINE, JACCARD, SATURATED, SUM
-from skemb.ranking._postings import Tf
+from skemb.ranking._sparse.bags import Bags
+from skemb.ranking._sparse.dictionary import Dictionary, Spellings
+from skemb.ranking._sparse.formulas import COSINE, JACCARD, SATURATED, SUM
+from skemb.ranking._sparse.postings import Tf
 
 
 class Statistics(NamedTuple):

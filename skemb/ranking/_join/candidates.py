@@ -8,8 +8,8 @@ import numpy as np
 from skemb._native.jit import borrowed, inlined, kernel
 from skemb._native.rows import Rows
 from skemb._native.simd import prefetch_to_read
-from skemb.ranking._join_groups import root_of
-from skemb.ranking._join_prefixes import (
+from skemb.ranking._join.forest import root_of
+from skemb.ranking._join.prefixes import (
     N_RESTS,
     ONE,
     UNIT_BITS,

@@ -14,9 +14,9 @@ import numpy as np
 
 from skemb._native.jit import borrowed, inlined, kernel_family
 from skemb._native.simd import fma
-from skemb.ranking._formulas import SLACK, WeightedQueries, finished, impact, needed_total
-from skemb.ranking._postings import Lists, document_at, worth_at
 from skemb.ranking._segments import Allowed
+from skemb.ranking._sparse.formulas import SLACK, WeightedQueries, finished, impact, needed_total
+from skemb.ranking._sparse.postings import Lists, document_at, worth_at
 from skemb.vectors._top_k import offer, score_of
 
 _CHUNK = 256  # candidates, whose lookups overlap

@@ -26,8 +26,8 @@ from skemb._native.simd import (
     zeros,
 )
 from skemb._native.sizes import round_up
-from skemb.ranking._formulas import SLACK, WeightedQueries, finished, impact, needed_total
-from skemb.ranking._postings import STRIP, Lists, document_at, strip_at, worth_at
+from skemb.ranking._sparse.formulas import SLACK, WeightedQueries, finished, impact, needed_total
+from skemb.ranking._sparse.postings import STRIP, Lists, document_at, strip_at, worth_at
 from skemb.vectors._top_k import offer_row, score_of
 
 _WINDOW = 1 << 14

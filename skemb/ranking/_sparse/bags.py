@@ -15,7 +15,7 @@ from skemb._text.vocabulary import require_tokens
 from skemb.counts._analyzer import Analyzer
 from skemb.counts._terms import Terms
 from skemb.exceptions import InputError
-from skemb.ranking._dictionary import Spellings
+from skemb.ranking._sparse.dictionary import Spellings
 
 
 @dataclass(eq=False, slots=True)

@@ -10,8 +10,8 @@ from skemb._native.jit import borrowed, inlined, kernel
 from skemb._native.padding import padded_zeros
 from skemb._native.simd import LINE, SCORE_LANES, Tile, prefetch_to_read, tile_at
 from skemb._native.sizes import ceil_div, round_up
-from skemb.ranking._dense_cosines import Contest, copy_row, fetch_row, offer_places, put_dots
-from skemb.ranking._dense_sieve import SHEAF, Probes, Sieve
+from skemb.ranking._dense.cosines import Contest, copy_row, fetch_row, offer_places, put_dots
+from skemb.ranking._dense.sieve import SHEAF, Probes, Sieve
 from skemb.ranking._searchable import NEARLY_ONE, as_cosine
 from skemb.vectors._top_k import offer, score_of
 

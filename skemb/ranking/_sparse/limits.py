@@ -11,9 +11,9 @@ import numpy as np
 from skemb._native.columns import add_column_sums
 from skemb._text.vocabulary import Vocabulary, commonest_words, resolve_min_count
 from skemb.exceptions import InputError
-from skemb.ranking._bags import Bags
-from skemb.ranking._dictionary import Dictionary, Spellings
-from skemb.ranking._term_segment import TermSegment
+from skemb.ranking._sparse.bags import Bags
+from skemb.ranking._sparse.dictionary import Dictionary, Spellings
+from skemb.ranking._sparse.segment import TermSegment
 
 
 class Limits(NamedTuple):

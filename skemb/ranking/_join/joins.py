@@ -1,7 +1,7 @@
 """All pairs of sparse rows that reach a threshold, found through their rare columns.
 
 Go through the columns that two rows share, from rare to common. Those from any one on add at most
-the product of its two rests (see `_join_prefixes`). So only the entries where that product is at
+the product of its two rests (see `prefixes`). So only the entries where that product is at
 least the threshold less a *margin* are visited, and a pair is scored only if they make up for the
 margin. A wider margin means more visits and fewer pairs to score; trials on a sample choose it.
 
@@ -22,9 +22,9 @@ from skemb._native.rows import row_blocks
 from skemb._native.simd import LANES
 from skemb._native.sizes import ceil_div, require_size
 from skemb._native.threads import run_jobs
-from skemb.ranking._join_groups import Forest
-from skemb.ranking._join_kernel import MOST_QUERIES, Hits, Scratch, Side, Task, join_some
-from skemb.ranking._join_prefixes import Lists, inverted, levels_of, prefixes
+from skemb.ranking._join.candidates import MOST_QUERIES, Hits, Scratch, Side, Task, join_some
+from skemb.ranking._join.forest import Forest
+from skemb.ranking._join.prefixes import Lists, inverted, levels_of, prefixes
 from skemb.ranking._searchable import Vectors
 
 Take = Callable[[Hits], None]  # one thread at a time calls it, with arrays that it may not keep

@@ -5,9 +5,9 @@ import numpy as np
 from skemb._native.jit import inlined, kernel, read_only
 from skemb._native.rows import Rows
 from skemb._native.sizes import require_size
-from skemb.ranking._dictionary import hash_of
-from skemb.ranking._formulas import COSINE, WeightedQueries
-from skemb.ranking._scorings import Statistics
+from skemb.ranking._sparse.dictionary import hash_of
+from skemb.ranking._sparse.formulas import COSINE, WeightedQueries
+from skemb.ranking._sparse.scorings import Statistics
 
 _SHELL_GAPS = (100894, 44842, 8858, 1750, 301, 57, 10, 1)
 

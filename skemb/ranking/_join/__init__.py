@@ -1,0 +1,1 @@
+"""All the pairs of sparse rows that reach a threshold."""

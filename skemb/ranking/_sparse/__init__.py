@@ -1,0 +1,1 @@
+"""The inverted index behind every ranker of terms or sparse vectors."""
