@@ -84,7 +84,7 @@ def updates(folder):
         print_table(f"One update and a search, {len(texts):,} paragraphs", rows)
 
 
-def update_costs(ranker, texts, n_updates=2000):
+def update_costs(ranker, texts, n_updates=400):
     """The mean over all the updates, and so with their merges."""
     queries = short_queries(texts, 2 * n_updates)
     ranker.fit(texts[:2000]).add(texts[:1]).remove([0]).search([*queries, texts[0]])

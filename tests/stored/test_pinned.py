@@ -11,6 +11,7 @@ from skemb._native.jit import kernel
 from skemb._native.random import alias_table, random_bits
 from skemb._text import utf8
 from skemb.exceptions import NewerVersionError
+from skemb.ranking._dense.sieve import Sieve
 from tests.stored.cases import PICKLES
 
 
@@ -31,6 +32,17 @@ def splitmix(seed, position):
 
 def test_the_generator_of_doc2vecs_inference_is_splitmix64():
     assert [splitmix(0, i) for i in range(2)] == [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4]
+
+
+def test_the_layout_of_the_dense_rankers_sieve():
+    units = np.array([[1, 0, -1, 0.25, 0], [0, 0, 0, 0, 0.5]], np.float32)
+    sieve = Sieve.of(units)
+    assert sieve.words.shape == (2, 64)
+    assert sieve.words[:, :2].T.copy().view(np.uint8).tolist() == [
+        [255, 128, 1, 160, 128, 128, 128, 128],
+        [128, 128, 128, 128, 255, 128, 128, 128],
+    ]
+    assert_allclose(sieve.steps[0, :2], [1 / 127, 0.5 / 127], rtol=1e-6)
 
 
 def test_the_alias_table_that_inference_draws_from():
