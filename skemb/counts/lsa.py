@@ -36,8 +36,9 @@ from skemb.counts._term_weights import Choice, TermWeights
 from skemb.vectors._dense_rows import NO_VECTOR, Finish, multiply_all
 from skemb.vectors._lookup import WordLookup
 from skemb.vectors._pooling_fit import are_alike
+from skemb.vectors._table import WordTable
 from skemb.vectors._top_k import best_first, empty_heaps, offer_rows
-from skemb.vectors.word_vectors import WordVectors
+from skemb.vectors.word_vectors import WordVectors, vectors_over
 
 _AUTOMATIC_COMPONENTS = 100
 
@@ -56,7 +57,8 @@ class _Projection:
 
     @derived
     def lookup(self) -> WordLookup:
-        vectors = WordVectors(self.weights.names(), read_only(self.loadings * self.singular_values))
+        names = self.weights.names().tolist()
+        vectors = vectors_over(WordTable.of(names, self.loadings * self.singular_values))
         tokenizer = replace(self.weights.counter.analyzer.tokenizer, keep_punctuation=False)
         return WordLookup(tokenizer, vectors, is_pretrained=tokenizer.purpose == KNOWN_WORDS)
 

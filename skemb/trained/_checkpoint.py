@@ -10,7 +10,7 @@ import os
 import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,9 +19,10 @@ from skemb._text import utf8
 from skemb._text.corpus import Corpus
 from skemb._text.spread_corpus import AnyCorpus
 from skemb._text.training_text import TrainingText
-from skemb.exceptions import InputError, VectorFileError
+from skemb.exceptions import InputError
 from skemb.trained._start import Start
-from skemb.vectors._files.streams import opened, replacing
+from skemb.vectors._files.streams import Reader, unpacked
+from skemb.vectors._files.targets import writing
 
 CheckpointPath = str | os.PathLike[str] | None
 CHECKPOINT = NONE | Rule("the path of a file", lambda value: isinstance(value, str | os.PathLike))
@@ -107,20 +108,22 @@ class Checkpoint(NamedTuple):
             "shapes": [array.shape for array in arrays],
             "checksums": [zlib.crc32(array.data) for array in arrays],
         }
-        with replacing(self.path) as file:
+        with writing(self.path) as file:
             file.write(json.dumps(header).encode() + b"\n")
             for array in arrays:
                 file.write(array.reshape(-1).view(np.uint8).data)
 
     def _read(self) -> tuple[dict[str, Any], list[np.ndarray]]:
         try:
-            with opened(self.path) as file:
-                header = json.loads(file.readline(_LONGEST_HEADER))
-                arrays = [_read_floats(file, shape) for shape in header["shapes"]]
+            with self.path.open("rb") as file, unpacked(file) as data:
+                reader = Reader(data)
+                line, _, _ = reader.peek(_LONGEST_HEADER).partition(b"\n")
+                header = json.loads(reader.read(len(line) + 1))
+                arrays = [_read_floats(reader, shape) for shape in header["shapes"]]
                 checksums = [zlib.crc32(array.data) for array in arrays]
                 if (header["format"], header["checksums"]) == (_FORMAT, checksums):
                     return header, arrays
-        except VectorFileError:
+        except (LookupError, TypeError, ValueError):
             pass
         raise InputError(
             f"{str(self.path)!r} is damaged, or is no checkpoint of this version of skemb. It was "
@@ -128,7 +131,7 @@ class Checkpoint(NamedTuple):
         )
 
 
-def _read_floats(file: IO[bytes], shape: list[int]) -> np.ndarray:
+def _read_floats(file: Reader, shape: list[int]) -> np.ndarray:
     return np.frombuffer(file.read(4 * math.prod(shape)), np.float32).reshape(shape)
 
 

@@ -63,12 +63,23 @@ class WordTable:
     def _other_spellings(self) -> OtherSpellings:
         return OtherSpellings(self.words, self.rows)
 
+    @derived
+    def _by_count(self) -> np.ndarray | None:
+        """None if the rows are in that order."""
+        if self.counts is None or (np.diff(self.counts) <= 0).all():
+            return None
+        return np.argsort(-self.counts, kind="stable")
+
     def row_of(self, word: Any) -> int:
         """Of a word in any spelling, or of an id; or else -1."""
         if not isinstance(word, str):
             return self.rows.get(as_text(word), -1) if is_integer(word) else -1
         row = self.rows.get(word)
         return self._other_spellings.row_of(word) if row is None else row
+
+    def commonest(self, n_words: int | None) -> slice | np.ndarray:
+        """Their rows, the commonest first. Without counts, those are the first rows."""
+        return slice(n_words) if self._by_count is None else self._by_count[:n_words]
 
     def reader(self, tokenizer: Tokenizer, is_pretrained: bool) -> Reader:
         """The last one is kept, since a grid search shares fixed vectors among its clones."""

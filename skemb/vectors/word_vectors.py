@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from mmap import mmap as MappedFile
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -16,8 +17,8 @@ from skemb._text.item_ids import Word, are_ids, as_text, odd_word
 from skemb._text.vocabulary import ids_of
 from skemb.exceptions import InputError, UnknownWordError
 from skemb.results import SearchResult
-from skemb.vectors._analogies import best_answers
-from skemb.vectors._cosine import nearest_rows
+from skemb.vectors._alignment import aligned
+from skemb.vectors._candidates import Candidates
 from skemb.vectors._files.loading import FORMATS, load
 from skemb.vectors._files.saving import save, save_projector
 from skemb.vectors._files.streams import Source
@@ -26,8 +27,6 @@ from skemb.vectors._subwords import Subwords
 from skemb.vectors._table import WordTable
 
 __all__ = ["WordVectors"]
-
-_SEARCHED_AT_ONCE = 1024
 
 
 class WordVectors:
@@ -41,7 +40,7 @@ class WordVectors:
     words : sequence of str or of int
         Distinct words or item ids, one for each row.
     matrix : array-like or sparse matrix of shape (n_words, n_dimensions)
-        Stored as float32. It is copied unless it is a read-only float32 array.
+        Stored as float32. It is copied, unless it is a float32 file that is mapped for reading.
     counts : array-like of shape (n_words,), optional
         How often each word occurred.
 
@@ -102,8 +101,9 @@ class WordVectors:
         ----------
         source : path or open binary file
         format : {"auto", "skemb", "word2vec", "word2vec-binary", "glove", "fasttext"}
-            "auto" goes by the contents. A fastText .vec file is "word2vec", and "fasttext" is
-            its .bin with subwords. Quantised .ftz files are not supported.
+            "auto" goes by the contents, and also reads tables such as pandas and R write. A
+            fastText .vec file is "word2vec", and "fasttext" is its .bin with subwords. Quantised
+            .ftz files are not supported.
         limit : int or None, default=None
             Read only this many of the first rows.
         encoding, errors : str, default="utf-8" and "strict"
@@ -126,19 +126,22 @@ class WordVectors:
         vectors._table = WordTable.of(*load(source, format, options, mmap))
         return vectors
 
-    def save(self, target: Source, format: str = "skemb", *, n_jobs: int | None = None) -> None:
+    def save(self, target: Source, format: str = "auto", *, n_jobs: int | None = None) -> None:
         """Write the vectors. An old file is replaced only once the new one is whole.
 
         Parameters
         ----------
         target : path or open binary file
-            A name that ends in .gz, .bz2 or .xz is compressed.
-        format : {"skemb", "word2vec", "word2vec-binary", "glove"}, default="skemb"
-            Only skemb's own format keeps subwords, counts, sparseness and words with spaces.
+            A name that ends in .gz, .bz2 or .xz is compressed. A pipe or a device is written to,
+            and an existing file keeps its owner and mode.
+        format : {"auto", "skemb", "word2vec", "word2vec-binary", "glove"}, default="auto"
+            "auto" is "word2vec" for a name in .txt or .vec, "word2vec-binary" for one in .bin, and
+            otherwise "skemb". It raises an error rather than lose subwords. Only skemb's own
+            format keeps subwords, counts, sparseness and words with spaces.
         n_jobs : int or None, default=None
             Threads for writing text.
         """
-        one_of(*FORMATS).check("WordVectors.save", "format", format)
+        one_of("auto", *FORMATS).check("WordVectors.save", "format", format)
         RULES["n_jobs"].check("WordVectors.save", "n_jobs", n_jobs)
         save(target, self._table, format, n_jobs)
 
@@ -219,6 +222,8 @@ class WordVectors:
         positive: Any = (),
         negative: Any = (),
         method: Literal["add", "mul"] = "add",
+        max_words: int | None = None,
+        among: Iterable[Word] | None = None,
     ) -> list[tuple[Any, float]]:
         """The `k` nearest words and their scores, best first. Given words are left out.
 
@@ -231,6 +236,11 @@ class WordVectors:
         method : {"add", "mul"}, default="add"
             The cosine with the signed sum of the unit vectors (3CosAdd), or the product of the
             positive cosines over that of the negative ones, each moved into 0..1 (3CosMul).
+        max_words : int or None, default=None
+            Answer only from this many of the commonest words. Without `counts`, those are the
+            first ones, as in published files.
+        among : collection of words or None, default=None
+            Answer only from these words. Those that are not listed are passed over.
         """
         integer(1).check("most_similar", "k", k)
         one_of("add", "mul").check("most_similar", "method", method)
@@ -240,25 +250,27 @@ class WordVectors:
             raise InputError("most_similar needs a word, a vector, or positive or negative words.")
         vectors = np.array([self._as_vector(query) for query in near + far])
         given = {*map(self._table.row_of, near + far)} - {-1}
-        candidates = self._table.matrix, self._table.inverse_norms, k + len(given)
-        if method == "mul":
-            question = np.arange(len(vectors))[None]
-            found = best_answers(vectors, question, len(near), True, *candidates)
-        else:
-            units = unit_rows(vectors)
-            aim = units[: len(near)].sum(axis=0) - units[len(near) :].sum(axis=0)
-            found = nearest_rows(aim[None], *candidates)
+        candidates = Candidates.of(self._table, max_words, among)
+        found = candidates.answers(vectors, len(near), method == "mul", k + len(given))
         words = self.words
         hits = zip(found.indices[0].tolist(), found.scores[0].tolist(), strict=True)
         return [(words[row], score) for row, score in hits if row not in given][:k]
 
-    def analogy(
-        self, a: Word, b: Word, c: Word, k: int = 1, *, method: Literal["add", "mul"] = "add"
-    ) -> list[tuple[Any, float]]:
-        """`a` is to `b` as `c` is to what? The words nearest to b - a + c, other than those."""
-        return self.most_similar(k=k, positive=[b, c], negative=[a], method=method)
+    def analogy(self, a: Word, b: Word, c: Word, k: int = 1, **options: Any) -> list[Any]:
+        """`a` is to `b` as `c` is to what? The words nearest to b - a + c, other than those.
 
-    def search(self, words_or_vectors: Any, k: int = 10) -> SearchResult:
+        It takes `method`, `max_words` and `among` as `most_similar` does, and gives the same.
+        """
+        return self.most_similar(k=k, positive=[b, c], negative=[a], **options)
+
+    def search(
+        self,
+        words_or_vectors: Any,
+        k: int = 10,
+        *,
+        max_words: int | None = None,
+        among: Iterable[Word] | None = None,
+    ) -> SearchResult:
         """`most_similar` for many queries at once.
 
         Returns
@@ -273,20 +285,34 @@ class WordVectors:
             )
         queries = list(words_or_vectors)
         own = np.array([*map(self._table.row_of, queries)], np.int64)
-        heaps = []
-        for start in range(0, len(queries) or 1, _SEARCHED_AT_ONCE):
-            vectors = np.array(
-                [*map(self._as_vector, queries[start : start + _SEARCHED_AT_ONCE])], np.float32
-            )
-            heaps.append(
-                nearest_rows(vectors, self._table.matrix, self._table.inverse_norms, k + 1)
-            )
-        scores, rows = map(np.concatenate, zip(*heaps, strict=True))
-        n_others = min(k, len(self) - (own >= 0).any())
-        others = np.argsort(rows == own[:, None], axis=1, kind="stable")[:, :n_others]
-        return SearchResult(
-            np.take_along_axis(scores, others, 1), np.take_along_axis(rows, others, 1)
+        return Candidates.of(self._table, max_words, among).neighbours(
+            map(self._as_vector, queries), own, k
         )
+
+    def aligned_to(self, other: "WordVectors", *, anchors: Any = None) -> "WordVectors":
+        """These vectors, rotated onto another model's space, so that the two can be compared.
+
+        The rotation brings the unit vectors of the shared words as close together as any can
+        (orthogonal Procrustes). It turns all the words and subwords, and changes no cosine.
+
+        Parameters
+        ----------
+        other : WordVectors
+            Dense, and with at least as many dimensions.
+        anchors : collection of words, dict or None, default=None
+            The words to go by, such as those whose meaning has not changed, or a dict from a word
+            to its translation in `other`. None takes all the words that both list.
+
+        Examples
+        --------
+        >>> old = WordVectors(["cat", "car"], [[1, 0], [0, 1]])
+        >>> new = WordVectors(["cat", "car", "van"], [[0, 1], [-1, 0], [-2, 0]])
+        >>> new.aligned_to(old)["van"].round().tolist()
+        [0.0, 2.0]
+        """
+        if not isinstance(other, WordVectors):
+            raise InputError(f"Pass WordVectors, such as model.word_vectors_, not {other!r:.60}.")
+        return vectors_over(aligned(self._table, other._table, anchors))
 
     def odd_one_out(self, words: Sequence[Word]) -> Word:
         """The word that lies farthest from the mean of their unit vectors."""
@@ -354,5 +380,12 @@ def _own_matrix(matrix: Any) -> Any:
         matrix = csr_type()(matrix, dtype=np.float32, copy=True)
         matrix.sum_duplicates()
         return matrix
-    is_fixed = isinstance(matrix, np.ndarray) and not matrix.flags.writeable
-    return np.array(matrix, np.float32, copy=None if is_fixed else True, order="C")
+    return np.array(matrix, np.float32, copy=None if _is_fixed(matrix) else True, order="C")
+
+
+def _is_fixed(matrix: Any) -> bool:
+    """A read-only array proves nothing: it may be a view, as pandas gives, of one that is not."""
+    owner = matrix
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    return isinstance(owner, MappedFile) and memoryview(owner).readonly

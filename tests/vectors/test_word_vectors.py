@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -109,3 +110,51 @@ def test_bad_queries_are_refused(vectors):
             vectors.most_similar(query)
     with pytest.raises(ValueError, match="k must be"):
         vectors.most_similar("man", k=0)
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+@pytest.mark.parametrize("has_counts", [False, True])
+@pytest.mark.parametrize("method", ["add", "mul"])
+def test_a_restricted_query_equals_a_filtered_one(method, has_counts, is_sparse):
+    random = np.random.default_rng(0)
+    words, matrix = [f"w{i}" for i in range(300)], random.normal(size=(300, 6))
+    counts = random.permutation(300) if has_counts else None
+    vectors = WordVectors(words, sparse.csr_array(matrix) if is_sparse else matrix, counts=counts)
+    commonest = {words[i] for i in (np.argsort(-counts) if has_counts else range(300))[:40]}
+    chosen = {*words[::3], "unknown"}
+    for options, allowed in [
+        ({"max_words": 40}, commonest),
+        ({"among": chosen}, chosen),
+        ({"among": chosen, "max_words": 40}, chosen & commonest),
+        ({"among": []}, set()),
+        ({"among": ["W0", "w7"]}, {"w7"}),
+    ]:
+        everything = vectors.analogy("w0", "w1", "w299", 300, method=method)
+        found = vectors.analogy("w0", "w1", "w299", 5, method=method, **options)
+        assert [w for w, _ in found] == [w for w, _ in everything if w in allowed][:5]
+        nearest = [word for word, _ in vectors.most_similar("w0", 300) if word in allowed][:5]
+        assert [words[i] for i in vectors.search(["w0"], 5, **options).indices[0]] == nearest
+    for among in "w1", [1, 2], ["unknown"]:
+        with pytest.raises(ValueError, match="among"):
+            vectors.most_similar("w0", among=among)
+
+
+def test_no_later_change_by_the_caller_reaches_the_vectors(tmp_path):
+    frame = pd.DataFrame(np.ones((2, 1), np.float32))
+    owner, buffer = np.ones((2, 1), np.float32), bytearray(np.ones(2, np.float32))
+    np.save(tmp_path / "m.npy", owner)
+    mapped = np.load(tmp_path / "m.npy", mmap_mode="r+")
+    views = [
+        frame.to_numpy(),
+        owner,
+        np.frombuffer(memoryview(buffer).toreadonly(), np.float32).reshape(2, 1),
+        mapped.view(),
+    ]
+    for view in views:
+        view.flags.writeable = False
+    made = [WordVectors(["a", "b"], view) for view in views]
+    owner.flags.writeable = True
+    frame.iloc[0, 0] = owner[0] = buffer[3] = mapped[0] = 9
+    assert [vectors["a"][0] for vectors in made] == [1] * 4
+    fixed = np.load(tmp_path / "m.npy", mmap_mode="r")
+    assert np.shares_memory(WordVectors(["a", "b"], fixed).matrix, fixed)

@@ -6,30 +6,26 @@ import numpy as np
 
 from skemb._native.jit import kernel
 from skemb.exceptions import VectorFileError
-from skemb.vectors._files.streams import Reader
-from skemb.vectors._files.table import (
-    CHUNK_BYTES,
-    ReadOptions,
-    RowBuffer,
-    Table,
-    decode_words,
-    first_bad_row,
-)
+from skemb.vectors._files.layouts import Layout
+from skemb.vectors._files.limits import MAX_WORD_BYTES, long_word_error
+from skemb.vectors._files.streams import CHUNK_BYTES, Reader
+from skemb.vectors._files.table import ReadOptions, RowBuffer, Table, WordList, first_bad_row
 
-_MAX_WORD_BYTES = 1 << 16
+_CACHED_BYTES = 1 << 18  # read at a time, unless a word is longer
 _SPACE, _NEWLINE = b" \n"
 
 
-def read_binary(reader: Reader, options: ReadOptions, n_promised: int, width: int) -> Table:
+def read_binary(reader: Reader, options: ReadOptions, layout: Layout) -> Table:
+    """The rows that follow the header."""
+    n_promised, width = layout.n_promised or 0, layout.width
     wanted = min(n_promised, options.limit or n_promised)
-    row_bytes = 4 * width
-    rows = RowBuffer(width, wanted, options.file_size)
-    words = []
-    size = CHUNK_BYTES // 4 + row_bytes + _MAX_WORD_BYTES
-    spelled = np.empty(size, np.uint8)
+    rows, words = RowBuffer(width, wanted, options.file_size), WordList(b" ", width, options)
+    longest_row = 4 * width + MAX_WORD_BYTES + 2
+    size = 4 * width + _CACHED_BYTES
+    spelled = np.empty(longest_row, np.uint8)
     while rows.size < wanted:
         data = reader.peek(size)
-        spare = rows.spare(min(wanted - rows.size, len(data) // (row_bytes + 2)))
+        spare = rows.spare(min(wanted - rows.size, len(data) // (4 * width + 1)))
         n_rows, n_word_bytes, stop = _parse_rows(
             np.frombuffer(data, np.uint8), spare.view(np.uint8), spelled
         )
@@ -38,37 +34,42 @@ def read_binary(reader: Reader, options: ReadOptions, n_promised: int, width: in
                 f"Row {rows.size + bad + 1:,}, after offset {reader.offset:,}, holds NaN or "
                 "infinity. The file is damaged."
             )
-        if not n_rows and len(data) < size and data.lstrip(b"\n")[:1] != b" ":
-            reader.read(size)
-            raise reader.cut_short(
-                f"row {rows.size + 1:,} of the {n_promised:,} that its header promises"
-            )
-        if not n_rows:
-            raise VectorFileError(
-                f"Row {rows.size + 1:,}, at offset {reader.offset:,}, does not start with a word. "
-                f"The file is damaged, or its rows do not have the header's {width:,} numbers."
-            )
+        if not n_rows and size == longest_row:
+            raise _no_row_error(reader, size, rows.size + 1, layout)
+        size = size if n_rows else longest_row
         rows.size += n_rows
-        words.append(spelled[:n_word_bytes].tobytes())
+        words.extend(spelled[:n_word_bytes].tobytes(), stop)
         reader.read(stop)
     if wanted == n_promised and reader.peek(CHUNK_BYTES).strip():
         raise VectorFileError(
             f"The file goes on at offset {reader.offset:,}, after the {n_promised:,} rows of "
             f"{width:,} numbers that its header promises. Download it again, or correct the header."
         )
-    return Table(decode_words(b"".join(words), b" ", options), rows.finish())
+    return words.table(rows.finish())
+
+
+def _no_row_error(reader: Reader, size: int, number: int, layout: Layout) -> VectorFileError:
+    offset, data = reader.offset, reader.read(size)
+    if b"\n" in data[1:].partition(b" ")[0]:
+        return VectorFileError(
+            f"Row {number:,}, at offset {offset:,}, does not start with a word. The file is "
+            f"damaged, or its rows do not have the header's {layout.width:,} numbers."
+        )
+    if len(data) == size:
+        return long_word_error(f"in row {number:,}")
+    return reader.cut_short(f"row {number:,} of the {layout.n_promised:,} that its header promises")
 
 
 @kernel
 def _parse_rows(data: np.ndarray, rows: np.ndarray, words: np.ndarray) -> tuple[int, int, int]:
-    """Copy whole rows until the data or the room ends, or a row has no word."""
+    """Copy whole rows until the data or the room ends, or a word holds a newline."""
     n_word_bytes = stop = 0
     for row in range(len(rows)):
         # The C program ends each row with a newline, and gensim does not.
         start = end = stop + (stop < len(data) and data[stop] == _NEWLINE)
         while end < len(data) and data[end] != _SPACE and data[end] != _NEWLINE:
             end += 1
-        if end == start or end + 1 + rows.shape[1] > len(data) or data[end] != _SPACE:
+        if end + 1 + rows.shape[1] > len(data) or data[end] != _SPACE:
             return row, n_word_bytes, stop
         for i in range(start, end + 1):
             words[n_word_bytes] = data[i]
@@ -80,6 +81,7 @@ def _parse_rows(data: np.ndarray, rows: np.ndarray, words: np.ndarray) -> tuple[
 
 
 def binary_rows(labels: Sequence[bytes], rows: np.ndarray) -> bytes:
-    numbers = rows.astype("<f4", copy=False)
-    pairs = zip(labels, numbers, strict=True)
-    return b"".join([part for label, row in pairs for part in (label, row.data, b"\n")])
+    numbers, size = rows.astype("<f4", copy=False).tobytes(), 4 * rows.shape[1]
+    starts = range(0, len(numbers), size)
+    lines = [label + numbers[i : i + size] for label, i in zip(labels, starts, strict=True)]
+    return b"\n".join([*lines, b""])

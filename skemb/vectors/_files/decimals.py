@@ -5,6 +5,7 @@ import numpy as np
 from skemb._native.jit import inlined
 
 MAX_LENGTH = 16  # of a number as `write_number` gives it
+FLOAT32_MAX = float(np.finfo(np.float32).max) * (1 + 2**-25)  # and what rounds to it
 _POWERS = np.array([float(10**n) for n in range(100)])
 _MAX_DIGITS = 18
 _JUST_BELOW = 1 - 1e-14  # a margin for the rounding of a power of ten
@@ -21,6 +22,13 @@ def is_blank(byte: int) -> bool:
 def _digit(data: np.ndarray, position: int) -> np.uint8:
     """Above 9 for anything that is no digit."""
     return np.uint8(data[np.uint64(position)] - _ZERO)
+
+
+@inlined
+def starts_like_number(data: np.ndarray, position: int) -> bool:
+    sign = data[position]
+    position += (sign == _MINUS) | (sign == _PLUS)
+    return _digit(data, position + (data[position] == _POINT)) <= 9
 
 
 @inlined

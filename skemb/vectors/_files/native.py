@@ -13,8 +13,9 @@ from scipy import sparse
 from skemb._native.rows import csr_type
 from skemb._text import utf8
 from skemb.exceptions import VectorFileError
-from skemb.vectors._files.streams import Reader
-from skemb.vectors._files.table import CHUNK_BYTES, ReadOptions, Table
+from skemb.vectors._files.limits import MAX_HEADER_BYTES, require_room
+from skemb.vectors._files.streams import CHUNK_BYTES, Reader
+from skemb.vectors._files.table import ReadOptions, Table
 from skemb.vectors._subwords import Hashing, Subwords
 from skemb.vectors._table import WordTable
 
@@ -67,6 +68,11 @@ def read_native(reader: Reader, options: ReadOptions, path_to_map: Path | None) 
         raise VectorFileError(
             f"The file has format version {version}, and this skemb reads {VERSION}. Upgrade skemb."
         )
+    if length > MAX_HEADER_BYTES:
+        raise VectorFileError(
+            f"The header is longer than the limit of {MAX_HEADER_BYTES:,} bytes. The file is "
+            "damaged: copy or save it again."
+        )
     text = reader.exactly(length, "the header")
     _verify(text, checksum, "header")
     try:
@@ -76,7 +82,7 @@ def read_native(reader: Reader, options: ReadOptions, path_to_map: Path | None) 
         )
     except VectorFileError:
         raise
-    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+    except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
         raise VectorFileError(
             f"The header does not describe the file's contents ({error})."
         ) from error
@@ -98,8 +104,10 @@ def _read_arrays(
     for entry in entries:
         name = entry["name"]
         dtype = np.dtype(_DTYPES[_DTYPES.index(entry["dtype"])])
-        padding, size = -offset % _ALIGNMENT, math.prod(entry["shape"]) * dtype.itemsize
+        padding, size = -offset % _ALIGNMENT, _n_items(entry["shape"]) * dtype.itemsize
         offset += padding + size
+        if mapped is None:
+            require_room(offset, f"The header promises arrays up to its {name}")
         if mapped is not None:
             data = mapped[offset - size : offset]
             if len(data) < size:
@@ -120,19 +128,27 @@ def _read_arrays(
     return arrays
 
 
+def _n_items(shape: Any) -> int:
+    if len(shape) > 2 or not all(type(size) is int and size >= 0 for size in shape):
+        raise ValueError(f"an array has the shape {shape!r:.40}")
+    return math.prod(shape)
+
+
 def _assemble(header: dict[str, Any], arrays: dict[str, np.ndarray], limit: int | None) -> Table:
     """Kernels trust their arrays, so every size is checked here."""
-    words = utf8.unpack(arrays["words"].tobytes())
     counts = arrays.get("counts")
     subwords = None
     n_words, width = header["shape"]
+    packed = arrays["words"].tobytes()
+    if packed.count(0) != n_words - 1:  # before each takes the memory of a string
+        raise ValueError("the sizes disagree")
     matrix: Any = arrays.get("matrix")
     if matrix is None:
         matrix = csr_type()(
             (arrays["values"], arrays["columns"], arrays["offsets"]), shape=(n_words, width)
         )
         matrix.check_format()
-    is_sound = matrix.shape == (len(words), width) and matrix.dtype == np.float32 and width > 0
+    is_sound = matrix.shape == (n_words, width) and matrix.dtype == np.float32 and width > 0
     if "subwords" in header:
         shortest, longest, n_buckets = map(int, header["subwords"])
         subwords = Subwords.of(
@@ -144,6 +160,7 @@ def _assemble(header: dict[str, Any], arrays: dict[str, np.ndarray], limit: int 
         is_sound &= subwords.matrix.shape[1:] == (width,) and subwords.matrix.dtype == np.float32
     if not is_sound or (counts is not None and counts.shape != (n_words,)):
         raise ValueError("the sizes disagree")
+    words = utf8.unpack(packed)
     if limit is None or limit >= n_words:
         return Table(words, matrix, counts, subwords)
     kept = matrix[:limit] if isinstance(matrix, np.memmap) else matrix[:limit].copy()

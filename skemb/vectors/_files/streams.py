@@ -1,23 +1,22 @@
-"""Reading with a look ahead, and writing all or nothing."""
+"""Reading with a look ahead, from a file that may be compressed."""
 
+import io
 import os
-import shutil
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
 import numpy as np
 from xopen import xopen
 
 from skemb.exceptions import VectorFileError
-from skemb.vectors._files.table import CHUNK_BYTES
 
 Source = str | os.PathLike[str] | IO[bytes]
 
+CHUNK_BYTES = 1 << 21
 
-class Reader:
+
+class Reader(io.BufferedIOBase):
     """A binary stream that can look ahead, and knows how far it has read."""
 
     def __init__(self, stream: Any) -> None:
@@ -25,36 +24,45 @@ class Reader:
         self._ahead = b""
         self.offset = 0
 
+    def readable(self) -> bool:
+        return True
+
     def peek(self, size: int) -> bytes:
-        while len(self._ahead) < size and (data := self._stream.read(size - len(self._ahead))):
+        while (n_missing := size - len(self._ahead)) > 0:
+            if not (data := _blaming_the_file(self._stream.read, n_missing)):
+                break
             self._ahead += data
         return self._ahead[:size]
 
-    def read(self, size: int = CHUNK_BYTES) -> bytes:
+    def read(self, size: Any = CHUNK_BYTES) -> bytes:
         """`size` bytes, or fewer at the end."""
         data = self.peek(size)
         self._ahead = self._ahead[size:]
-        self.offset = self.offset + len(data)
+        self.offset += len(data)
         return data
 
+    read1 = read
+
+    def readinto(self, target: Any) -> int:
+        if self._ahead:
+            return super().readinto(target[: len(self._ahead)])
+        size = _blaming_the_file(self._stream.readinto, target)
+        self.offset += size
+        return size
+
     def exactly(self, size: int, what: str) -> bytes:
-        parts = []
-        while size > 0:  # in chunks, since the size may be a damaged header's
-            parts.append(self.read(min(size, CHUNK_BYTES)))
-            if not parts[-1]:
-                raise self.cut_short(what)
-            size -= len(parts[-1])
-        return b"".join(parts)
+        data = self.read(size)
+        if len(data) < size:
+            raise self.cut_short(what)
+        return data
 
     def fill(self, array: np.ndarray, what: str) -> None:
         target = array.reshape(-1).view(np.uint8).data
-        filled = min(len(self._ahead), len(target))
-        target[:filled] = self.read(filled)
+        filled = 0
         while filled < len(target):
-            size = self._stream.readinto(target[filled : filled + CHUNK_BYTES])
-            if not size:
+            if not (size := self.readinto(target[filled : filled + CHUNK_BYTES])):
                 raise self.cut_short(what)
-            filled, self.offset = filled + size, self.offset + size
+            filled += size
 
     def skip(self, size: int, what: str) -> None:
         for start in range(0, size, CHUNK_BYTES):
@@ -68,37 +76,20 @@ class Reader:
 
 
 @contextmanager
-def opened(source: Source) -> Iterator[Any]:
+def unpacked(file: Any) -> Iterator[Any]:
+    """The file stays open. xopen would go by its name, which a `Reader` hides."""
+    with _blaming_the_file(lambda nameless: xopen(nameless, "rb", threads=0), Reader(file)) as data:
+        yield data
+
+
+def _blaming_the_file(read: Callable[[Any], Any], argument: Any) -> Any:
     try:
-        stream = xopen(source, "rb", threads=0)
-        with nullcontext() if stream is source else stream:  # a user's file stays open
-            yield stream
-    except VectorFileError:
+        return read(argument)
+    except (VectorFileError, MemoryError, ImportError, Warning):
         raise
     except Exception as error:  # each decompressor and decoder has errors of its own
-        if isinstance(error, MemoryError | Warning) or getattr(error, "errno", None):
+        if getattr(error, "errno", None):
             raise
         raise VectorFileError(
             f"The file cannot be unpacked or decoded ({error}). It is cut short or damaged."
         ) from error
-
-
-@contextmanager
-def replacing(target: Source) -> Iterator[IO[bytes]]:
-    """Write a new file that takes the target's place only once it is whole."""
-    if not isinstance(target, str | os.PathLike):
-        yield target
-        return
-    path = Path(target).expanduser().resolve()
-    suffix = Path(target).suffix  # which picks the compression
-    draft = path.with_name(f".{uuid.uuid4().hex}.draft{suffix}")
-    try:
-        with xopen(draft, "wb", threads=0) as file:
-            yield file
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
