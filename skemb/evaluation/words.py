@@ -1,6 +1,6 @@
 """Judge word vectors by people's similarity scores and by analogies."""
 
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.stats import spearmanr
 
 from skemb._parameters import NONE, integer, one_of
-from skemb.evaluation._files import Pair, Questions, read_pairs, read_questions
+from skemb.evaluation._files import Columns, Pair, Questions, read_pairs, read_questions
 from skemb.evaluation._matching import NormalForms, vectors_of
 from skemb.exceptions import InputError
 from skemb.results import Analogies, Section, Similarity
@@ -16,19 +16,27 @@ from skemb.vectors._analogies import best_answers
 from skemb.vectors.word_vectors import WordVectors, table_of
 
 _CANDIDATES = 8  # the question's own words, in their various cases, may come first
+_FEW_WORDS = 20  # which may all be meant to test subwords
 
 
 def word_similarity(
-    model: Any, pairs: Any, *, ignore_case: bool = True, encoding: str = "utf-8"
+    model: Any,
+    pairs: Any,
+    *,
+    columns: Columns = None,
+    ignore_case: bool = True,
+    encoding: str = "utf-8",
 ) -> Similarity:
     """The rank correlation between the cosines of pairs of words and people's scores for them.
 
     Parameters
     ----------
     model : WordVectors, or a fitted word model or pipeline
-    pairs : path, or iterable of (word, word, score)
-        A file such as WordSim-353, SimLex-999 or MEN: a pair on each line, with its score in
-        the first numeric column after the words.
+    pairs : path, DataFrame, or iterable of (word, word, score)
+        A table such as WordSim-353, SimLex-999 or MEN, with a pair in each row.
+    columns : three names or positions, default=None
+        Those of the two words and the score, counted from 0. By default the header's names choose
+        them. A table that could be read in several ways is an error, which shows its columns.
     ignore_case : bool, default=True
     encoding : str, default="utf-8"
 
@@ -43,31 +51,55 @@ def word_similarity(
     >>> word_similarity(vectors, [("cat", "dog", 8), ("cat", "car", 1), ("dog", "car", 2)])
     Similarity(spearman=1.0, coverage=1.0, n_pairs=3)
     """
-    cosines, scores = _cosines(vectors_of(model), read_pairs(pairs, encoding), ignore_case)
+    judged = read_pairs(pairs, encoding, columns)
+    cosines, scores = _cosines(vectors_of(model), judged, ignore_case, fewest_known=2)
     known = ~np.isnan(cosines)
-    if known.sum() < 2:
-        raise InputError(
-            f"The vectors know both words of only {known.sum()} of the {len(known):,} pairs. Check "
-            "the language, and that the words carry no tags such as '-n'."
-        )
-    return Similarity(
-        float(spearmanr(cosines[known], scores[known]).statistic), float(known.mean()), len(known)
-    )
+    return Similarity(_correlation(cosines[known], scores[known]), float(known.mean()), len(known))
 
 
 def _cosines(
-    vectors: WordVectors, pairs: list[Pair], ignore_case: bool
+    vectors: WordVectors, pairs: list[Pair], ignore_case: bool, fewest_known: int
 ) -> tuple[np.ndarray, np.ndarray]:
+    """NaN for a pair with an unknown word; and people's scores."""
     normal = NormalForms(vectors, ignore_case)
-    found = [(normal.known_as(a), normal.known_as(b)) for a, b, _ in pairs]
-    cosines = [np.nan if a is None or b is None else vectors.similarity(a, b) for a, b in found]
-    return np.array(cosines), np.array([score for *_, score in pairs])
+    forms = normal.forms_of(word for pair in pairs for word in pair[:2])
+    known = {word: normal.known_as(form) for word, form in forms.items()}
+    # Subwords give a vector to anything, even in another language.
+    is_any_listed = any(form in normal.rows for form in forms.values())
+    if not is_any_listed and (len(forms) > _FEW_WORDS or normal.are_tagged()):
+        known = dict.fromkeys(known)
+    found: list[Any] = [(known[a], known[b]) for a, b, _ in pairs]
+    cosines = np.array([np.nan if None in pair else vectors.similarity(*pair) for pair in found])
+    if (n_known := np.count_nonzero(~np.isnan(cosines))) < fewest_known:
+        raise InputError(
+            f"The vectors know both words of only {n_known} of the {len(pairs):,} pairs. "
+            + _comparison([word for pair in pairs[:2] for word in pair[:2]], vectors)
+        )
+    return cosines, np.array([score for *_, score in pairs])
+
+
+def _comparison(words: list[Any], vectors: WordVectors) -> str:
+    return (
+        f"The test has words such as {words!r:.80}, and the vectors {[*vectors.words[:4]]!r:.80}. "
+        "Check the language, the columns, and that the vectors' words carry no tags."
+    )
+
+
+def _correlation(cosines: np.ndarray, scores: np.ndarray) -> float:
+    for name, values in {"score": scores, "cosine": cosines}.items():
+        if not np.ptp(values):
+            raise InputError(
+                f"All {len(values):,} pairs that count have the {name} {values[0]:.2f}, so there "
+                "is no correlation. Check the columns, and give both similar and dissimilar pairs."
+            )
+    return float(spearmanr(cosines, scores).statistic)
 
 
 def analogies(
     model: Any,
     questions: Any,
     *,
+    columns: Columns = None,
     max_words: int | None = 300_000,
     method: Literal["add", "mul"] = "add",
     ignore_case: bool = True,
@@ -78,10 +110,15 @@ def analogies(
     Parameters
     ----------
     model : WordVectors, or a fitted word model or pipeline
-    questions : path, list of four words each, or dict from section to such a list
-        A file such as ``questions-words.txt``, with sections that start ``: name``.
+    questions : path, DataFrame, list of four words each, or dict from section to such a list
+        A table with four words in each row, such as ``questions-words.txt``, whose sections start
+        with ``: name``. Or BATS's folder or one of its files, with two words in each row: each
+        pair is then asked of every other, and any of the answers between slashes is right.
+    columns : four or two names or positions, default=None
+        Those of the words, counted from 0. By default the header's names choose them.
     max_words : int or None, default=300_000
-        Questions and answers are limited to this many of the first words.
+        Questions and answers are limited to this many of the commonest words. Without counts,
+        those are the first ones.
     method : {"add", "mul"}, default="add"
         3CosAdd or 3CosMul.
     ignore_case : bool, default=True
@@ -93,15 +130,9 @@ def analogies(
         Questions with an unknown word are left out. Each section has `n_correct`, `n_asked`,
         `n_questions` and `accuracy`.
     """
-    sections = _answer(
-        vectors_of(model), read_questions(questions, encoding), max_words, method, ignore_case
-    )
+    asked = read_questions(questions, encoding, columns)
+    sections = _answer(vectors_of(model), asked, max_words, method, ignore_case)
     total = _total(sections)
-    if not total.n_asked:
-        raise InputError(
-            f"The vectors know all four words of none of the {total.n_questions:,} questions. "
-            "Check the language and max_words."
-        )
     return Analogies(total.accuracy, total.n_asked / total.n_questions, sections)
 
 
@@ -118,29 +149,24 @@ def _answer(
 ) -> dict[str, Section]:
     (NONE | integer(1)).check("analogies", "max_words", max_words)
     one_of("add", "mul").check("analogies", "method", method)
-    normal = NormalForms(vectors, ignore_case, max_words)
-    words = [normal.form_of(word) for rows in questions.values() for row in rows for word in row]
-    rows = np.array([normal.rows.get(word, -1) for word in words], np.int64).reshape(-1, 4)
-    is_asked = rows.min(axis=1) >= 0
-    is_correct = np.zeros(len(rows), bool)
-    if is_asked.any():
-        rows = rows[is_asked]
-        used, places = np.unique(rows[:, [1, 2, 0]].ravel(), return_inverse=True)
-        given = vectors.matrix[used]
-        candidates = vectors.matrix[:max_words], table_of(vectors).inverse_norms[:max_words]
-        found = best_answers(
-            given.toarray() if sparse.issparse(given) else given,
-            places.reshape(-1, 3),
-            2,
-            method == "mul",
-            *candidates,
-            _CANDIDATES,
-        ).indices
-        found = np.array([normal.rows[word] for word in normal.forms])[found]
-        is_new = (found[:, :, None] != rows[:, None, :3]).all(axis=2)
-        is_correct[is_asked] = is_new.any(axis=1) & (
-            found[np.arange(len(rows)), is_new.argmax(axis=1)] == rows[:, 3]
+    table = table_of(vectors)
+    allowed = table.commonest(max_words)
+    normal = NormalForms(vectors, ignore_case, allowed)
+    listed = [*chain.from_iterable(questions.values())]
+    forms = normal.forms_of(chain.from_iterable(listed))
+    row_of = {word: normal.rows.get(form, -1) for word, form in forms.items()}
+    rows = np.array([row_of[word] for words in listed for word in words[:3]]).reshape(-1, 3)
+    answers = [{row_of[word] for word in words[3:]} - {-1} for words in listed]
+    is_asked = (rows >= 0).all(axis=1) & np.array([*map(bool, answers)], bool)
+    if not is_asked.any():
+        raise InputError(
+            f"The vectors know all four words of none of the {len(listed):,} questions, with "
+            f"max_words={max_words}. " + _comparison([*chain(*listed[:1])], vectors)
         )
+    candidates = table.matrix[allowed], table.inverse_norms[allowed]
+    best = np.full(len(listed), -1)
+    best[is_asked] = _best_rows(rows[is_asked], *candidates, normal, method)
+    is_correct = np.array([row in right for row, right in zip(best.tolist(), answers, strict=True)])
     bounds = pairwise(accumulate(map(len, questions.values()), initial=0))
     return {
         name: Section(int(is_correct[a:b].sum()), int(is_asked[a:b].sum()), b - a)
@@ -148,21 +174,43 @@ def _answer(
     }
 
 
+def _best_rows(
+    rows: np.ndarray, matrix: Any, scales: np.ndarray, normal: NormalForms, method: str
+) -> np.ndarray:
+    """For each question's a, b and c, the best word that is none of them, or else -1."""
+    used, places = np.unique(rows[:, [1, 2, 0]].ravel(), return_inverse=True)
+    given = matrix[used].toarray() if sparse.issparse(matrix) else matrix[used]
+    found = best_answers(
+        given, places.reshape(-1, 3), 2, method == "mul", matrix, scales, _CANDIDATES
+    ).indices
+    found = np.array([normal.rows[word] for word in normal.forms])[found]
+    is_new = (found[:, :, None] != rows[:, None]).all(axis=2)
+    return np.where(is_new.any(axis=1), found[np.arange(len(rows)), is_new.argmax(axis=1)], -1)
+
+
 class SimilarityScorer:
     """A scorer that needs no labels, for ``GridSearchCV(model, grid, cv=WholeSplit())``.
 
     A pair with an unknown word counts as unrelated, so a model gains nothing by dropping the
-    hard words. The parameters are those of :func:`word_similarity`.
+    hard words. A model that knows no pair raises an error. The parameters are those of
+    :func:`word_similarity`.
     """
 
-    def __init__(self, pairs: Any, *, ignore_case: bool = True, encoding: str = "utf-8") -> None:
-        self.pairs = read_pairs(pairs, encoding)
+    def __init__(
+        self,
+        pairs: Any,
+        *,
+        columns: Columns = None,
+        ignore_case: bool = True,
+        encoding: str = "utf-8",
+    ) -> None:
+        self.pairs = read_pairs(pairs, encoding, columns)
         self.ignore_case = ignore_case
 
     def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
-        cosines, scores = _cosines(vectors_of(estimator), self.pairs, self.ignore_case)
-        cosines = np.nan_to_num(cosines)
-        return float(spearmanr(cosines, scores).statistic) if cosines.any() else 0.0
+        vectors = vectors_of(estimator)
+        cosines, scores = _cosines(vectors, self.pairs, self.ignore_case, fewest_known=1)
+        return _correlation(np.nan_to_num(cosines), scores)
 
 
 class AnalogyScorer:
@@ -172,12 +220,13 @@ class AnalogyScorer:
         self,
         questions: Any,
         *,
+        columns: Columns = None,
         max_words: int | None = 300_000,
         method: Literal["add", "mul"] = "add",
         ignore_case: bool = True,
         encoding: str = "utf-8",
     ) -> None:
-        self.questions = read_questions(questions, encoding)
+        self.questions = read_questions(questions, encoding, columns)
         self.max_words = max_words
         self.method = method
         self.ignore_case = ignore_case
@@ -188,4 +237,4 @@ class AnalogyScorer:
                 vectors_of(estimator), self.questions, self.max_words, self.method, self.ignore_case
             )
         )
-        return total.n_correct / max(1, total.n_questions)
+        return total.n_correct / total.n_questions

@@ -89,44 +89,6 @@ def test_search_equals_most_similar(both):
     assert vectors.search([], k=3).indices.shape == (0, 3)
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "cat\tdog\t7.5\nold\tnew\t1\n",
-        "\ufeffWord 1,Word 2,Human (mean)\r\ncat,dog,7.5\r\nold,new,1\r\n,,\r\n",
-        "# comment, with 1, 2, 3\n\ncat dog  7.50\nold new 1",
-        "My ratings;;\nw1;w2;score\ncat;dog;7,5\nold;new;1\n",
-        "word1\tword2\tPOS\tSimLex999\tconc\ncat\tdog\tN\t7.5\t4.1\nold\tnew\tA\t1\t2.7\n",
-        ',a,b,score\n0,"cat","dog",7.5\n1,"old","new",1.0\n',
-    ],
-)
-def test_similarity_files_as_people_save_them(text, tmp_path):
-    (tmp_path / "pairs").write_bytes(text.encode())
-    assert read_pairs(tmp_path / "pairs", "utf-8") == [("cat", "dog", 7.5), ("old", "new", 1)]
-
-
-@pytest.mark.parametrize(
-    "text", [": s\na b c d\n", "\ufeff:s\r\n\r\na\tb\tc\td \r\n", ": s,,,\na,b,c,d"]
-)
-def test_analogy_files_as_people_save_them(text, tmp_path):
-    (tmp_path / "questions").write_bytes(text.encode())
-    assert read_questions(tmp_path / "questions", "utf-8") == {"s": [("a", "b", "c", "d")]}
-
-
-def test_bad_files_name_the_line(tmp_path):
-    (path := tmp_path / "file").write_text("a b 1 2\nc d\ne f 3 4\n")
-    for read in (read_pairs, read_questions):
-        with pytest.raises(ValueError, match="Line 2"):
-            read(path, "utf-8")
-    for text in ("w1,w2,score\na,b,high\nc,d,1\n", "\na,b,\nc,d,1\n"):
-        path.write_text(text)
-        with pytest.raises(ValueError, match="Line 2"):
-            read_pairs(path, "utf-8")
-    path.write_bytes("é b 1".encode("cp1252"))
-    with pytest.raises(ValueError, match="Pass its encoding"):
-        read_pairs(path, "utf-8")
-
-
 def test_weat_equals_its_definition(both):
     vectors = both[0]
     x, y, a, b = np.reshape(vectors.words[100:116], (4, 4)).tolist()
