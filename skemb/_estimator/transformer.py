@@ -108,7 +108,7 @@ class TextTransformer(TransformerMixin, TextEstimator[Model, Record], ABC):
         if is_spread(X):
             transform = copy.copy(self)._transform  # lazy, and so it must not follow a later fit
             no_rows = transform([])
-            return Partitions.of(X).map(transform).to_rows(no_rows)
+            return Partitions.of(X, transform).to_rows(no_rows)
         return self._transform(X)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

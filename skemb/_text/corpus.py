@@ -46,6 +46,10 @@ class Corpus(NamedTuple):
         return len(self.offsets) - 1
 
     @property
+    def n_tokens(self) -> int:
+        return len(self.ids)
+
+    @property
     def lengths(self) -> np.ndarray:
         return self.offsets[1:] - self.offsets[:-1]
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from skemb._text.item_ids import odd_word
-from skemb._text.partitions import Partitions, is_spread
+from skemb._text.partitions import is_spread, stream
 from skemb.exceptions import InputError
 
 Document = str | list[str] | tuple[str, ...]
@@ -25,7 +25,7 @@ def iterate_documents(X: Documents) -> Iterator[Any]:
     if type(X) is list:
         return iter(X)
     if is_spread(X):
-        return chain.from_iterable(map(iterate_documents, Partitions.of(X)))
+        return chain.from_iterable(map(iterate_documents, stream(X)))
     if hasattr(X, "__array__") and not isinstance(X, str | bytes):
         return _table_rows(X)
     if isinstance(X, str):

@@ -1,85 +1,151 @@
 """Documents in a Dask collection. Dask is imported only once such a collection turns up."""
 
+import pickle
+import re
+import tempfile
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+from scipy import sparse
+
+from skemb._text.workers import Parcel
+from skemb.exceptions import InputError
 
 Partition = TypeVar("Partition")
 Result = TypeVar("Result")
 
+ROW_NUMBER = re.compile(r"(?:(?<=^Row )|(?<= for row ))\d+")  # in the errors about documents
 _FAN_IN = 4
+_N_SAMPLED = 20
+# How Python and numpy print a list of strings or of integers.
+_PRINTED_LIST = re.compile(r"""(?s)[\[(](?:(?:np\.\w+\()?(?:['"].*['"]|[-\d, \n]+)\)?,?)?[\])]""")
 
 
 def is_spread(X: Any) -> bool:
     return hasattr(type(X), "__dask_graph__") and hasattr(X, "to_delayed")
 
 
-def task(function: Callable[..., Any], *arguments: Any) -> Any:
-    """A call to be made on a worker. Wrap large or nested arguments in `shared` first."""
-    from dask import delayed
+def client_of(X: Any) -> Any:
+    """That of the cluster which computes `X`. None for a local scheduler, or for other input."""
+    if not is_spread(X):
+        return None
+    from dask.base import get_scheduler
 
-    return delayed(function, pure=False)(*arguments)
-
-
-def shared(value: Any) -> Any:
-    """A value that travels once, and that the scheduler can send again if a worker is lost."""
-    return task(_Parcel(value))
+    client = getattr(get_scheduler(collections=[X]), "__self__", None)
+    return client if hasattr(client, "nthreads") else None
 
 
-class _Parcel:
-    """Keeps Dask from searching a value, which may hold millions of words, for tasks."""
+def tasks_of(X: Any) -> list[Any]:
+    """A lazy value for each partition."""
+    return np.ravel(tasks).tolist() if isinstance(tasks := X.to_delayed(), np.ndarray) else tasks
 
-    __name__ = "shared"
 
-    def __init__(self, value: Any) -> None:
-        self._value = value
+def checked_partition(partition: Any) -> Any:
+    if not hasattr(partition, "iloc"):
+        return partition
+    sample = np.ravel(partition.iloc[:_N_SAMPLED]).tolist()
+    are_lists = all(isinstance(one, str) and _PRINTED_LIST.fullmatch(one) for one in sample)
+    if are_lists and any(len(one) > 2 and (" " in one or "'" in one) for one in sample):
+        raise InputError(
+            f"The documents are strings such as {max(sample, key=len)!r:.60}, which is what Dask "
+            'makes of lists of tokens. Call dask.config.set({"dataframe.convert-string": False}) '
+            "before from_pandas, or use a bag. If these strings are the text, pass X.to_bag()."
+        )
+    return partition
 
-    def __call__(self) -> Any:
-        return self._value
+
+def stream(X: Any) -> Iterator[Any]:
+    """Bring the partitions here, one at a time. No task of the collection runs twice."""
+    tasks = tasks_of(X)
+    if not _share_work(tasks):
+        partitions = (task.compute() for task in tasks)
+    elif client := client_of(X):
+        futures = client.compute(tasks)[::-1]
+        partitions = (futures.pop().result() for _ in tasks)
+    else:
+        partitions = _through_files(tasks)
+    return map(checked_partition, partitions)
+
+
+def _share_work(tasks: list[Any]) -> bool:
+    """Whether two of them depend on the same task, as they do after a shuffle."""
+    from dask.core import get_dependencies
+
+    graph, owners = dict(tasks[0].__dask_graph__()), {}
+    for number, task in enumerate(tasks):
+        pending = [task.key]
+        while pending:
+            key = pending.pop()
+            if key not in owners:
+                owners[key] = number
+                pending += get_dependencies(graph, key) if key in graph else ()
+            elif owners[key] != number:
+                return True
+    return False
+
+
+def _through_files(tasks: list[Any]) -> Iterator[Any]:
+    """A local scheduler would hold all its results in memory."""
+    from dask import compute, delayed
+
+    with tempfile.TemporaryDirectory(prefix="skemb-") as folder:
+        paths = [Path(folder, str(i)) for i in range(len(tasks))]
+        writes = [delayed(_write, pure=False)(*pair) for pair in zip(tasks, paths, strict=True)]
+        compute(*writes)
+        for path in paths:
+            yield pickle.loads(path.read_bytes())
+
+
+def _write(partition: Any, path: Path) -> None:
+    path.write_bytes(pickle.dumps(partition, pickle.HIGHEST_PROTOCOL))
 
 
 class Partitions(Generic[Partition]):
-    """Lazy values in a fixed order. Tasks must leave their inputs alone: they may be run again."""
+    """A lazy value for each partition, for any scheduler."""
 
     def __init__(self, tasks: list[Any]) -> None:
-        self.tasks = tasks
+        self._tasks = tasks
 
     @classmethod
-    def of(cls, X: Any) -> "Partitions[Any]":
-        return cls(list(X.to_delayed()))
+    def of(cls, X: Any, function: Callable[[Any], Partition]) -> "Partitions[Partition]":
+        """`function` of each partition's documents. It travels to each worker once."""
+        from dask import delayed
 
-    def map(self, function: Callable[[Partition], Result]) -> "Partitions[Result]":
-        on_workers = shared(function)
-        return Partitions([task(_apply, on_workers, partition) for partition in self.tasks])
-
-    def persist(self) -> "Partitions[Partition]":
-        from dask import persist
-
-        return Partitions(list(persist(*self.tasks)))
+        on_workers = delayed(Parcel(function), pure=False)()
+        read = delayed(_read, pure=False)
+        return cls([read(on_workers, task, i) for i, task in enumerate(tasks_of(X))])
 
     def reduce(self, merge: Callable[[list[Partition]], Partition]) -> Partition:
         """In a fixed tree, so that the result does not depend on the workers."""
-        tasks = self.tasks
-        while len(tasks) > 1:
-            tasks = [task(merge, tasks[i : i + _FAN_IN]) for i in range(0, len(tasks), _FAN_IN)]
-        return tasks[0].compute()
+        from dask import delayed
 
-    def __iter__(self) -> Iterator[Partition]:
-        """Bring the values here, one at a time."""
-        return (partition.compute() for partition in self.tasks)
+        tasks, lazy_merge = self._tasks, delayed(merge, pure=False)
+        while len(tasks) > 1:
+            tasks = [lazy_merge(tasks[i : i + _FAN_IN]) for i in range(0, len(tasks), _FAN_IN)]
+        return tasks[0].compute()
 
     def to_rows(self, no_rows: Any) -> Any:
         """A lazy array of these blocks of rows, or a bag if the sample `no_rows` is a list."""
         from dask import array, bag
 
+        from skemb._text.lazy_sparse import LazySparse
+
         if isinstance(no_rows, list):
-            return bag.from_delayed(self.tasks)
+            return bag.from_delayed(self._tasks)
         shape = (np.nan, no_rows.shape[1])
-        return array.concatenate(
-            [array.from_delayed(partition, shape, meta=no_rows) for partition in self.tasks]
+        rows = array.concatenate(
+            [array.from_delayed(task, shape, meta=no_rows) for task in self._tasks]
         )
+        if sparse.issparse(no_rows):
+            return LazySparse(rows.dask, rows.name, rows.chunks, meta=no_rows)
+        return rows
 
 
-def _apply(function: Callable[[Partition], Result], partition: Partition) -> Result:
-    return function(partition)
+def _read(function: Callable[[Any], Result], partition: Any, number: int) -> Result:
+    try:
+        return function(checked_partition(partition))
+    except InputError as error:
+        placed = ROW_NUMBER.sub(rf"\g<0> of partition {number}", str(error), 1)
+        raise type(error)(placed) from None

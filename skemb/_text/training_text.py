@@ -6,8 +6,8 @@ import numpy as np
 
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
-from skemb._text.partitions import is_spread
-from skemb._text.spread_corpus import AnyCorpus, SpreadWords
+from skemb._text.spread_corpus import AnyCorpus, SpreadCorpus, SpreadWords
+from skemb._text.spread_text import SpreadText
 from skemb._text.tokenizer import TextParameters, Tokenizer
 from skemb._text.vocabulary import (
     Vocabulary,
@@ -57,18 +57,31 @@ def read_text_on_workers(
     parameters: VocabularyParameters,
     *,
     alphabetical: bool = False,
+    keep_rare: bool = False,
 ) -> TrainingText[AnyCorpus]:
-    """Like `read_text`, but a Dask collection stays where it is."""
-    if not is_spread(X):
-        return read_text(X, tokenizer, parameters, alphabetical=alphabetical)
-    spread = SpreadWords.read(X, tokenizer, parameters.n_jobs)
-    min_count = settle_min_count(
-        parameters.min_count, spread.counted, spread.n_documents, spread.best_pair
-    )
-    kept = commonest_words(spread.counted, min_count, parameters.max_features, alphabetical)
-    vocabulary = spread.counted.subset(kept)
-    corpus = spread.keeping(vocabulary.words)
-    return TrainingText(tokenizer, vocabulary, corpus, min_count, vocabulary.words)
+    """Like `read_text`, but a collection on a Dask cluster stays there."""
+    options = {"alphabetical": alphabetical, "keep_rare": keep_rare}
+    if (text := SpreadText.of(X)) is None:
+        return read_text(X, tokenizer, parameters, **options)
+    min_count = 1 if keep_rare else parameters.min_count
+    spread = SpreadWords.read(text, tokenizer, parameters.n_jobs, min_count)
+    del text  # which frees the workers of it
+    return choose_spread_words(tokenizer, spread, parameters, **options)
+
+
+def choose_spread_words(
+    tokenizer: Tokenizer,
+    spread: SpreadWords,
+    parameters: VocabularyParameters,
+    *,
+    alphabetical: bool = False,
+    keep_rare: bool = False,
+) -> TrainingText[SpreadCorpus]:
+    """The second half of `read_text_on_workers`."""
+    counted = spread.counted
+    min_count, n_chosen, kept = _choose(counted, spread, parameters, alphabetical, keep_rare)
+    vocabulary, words = counted.subset(kept[:n_chosen]), counted.subset(kept).words
+    return TrainingText(tokenizer, vocabulary, spread.keeping(words), min_count, words)
 
 
 def choose_words(
@@ -81,17 +94,28 @@ def choose_words(
     keep_rare: bool = False,
 ) -> TrainingText[Corpus]:
     """The second half of `read_text`. Spoils `corpus`."""
+    min_count, n_chosen, kept = _choose(counted, corpus, parameters, alphabetical, keep_rare)
+    (words, counts, n_tokens), corpus = keep_words(counted, corpus, kept)
+    vocabulary = Vocabulary(words[:n_chosen], counts[:n_chosen], n_tokens)
+    return TrainingText(tokenizer, vocabulary, corpus, min_count, words)
+
+
+def _choose(
+    counted: Vocabulary,
+    corpus: Corpus | SpreadWords,
+    parameters: VocabularyParameters,
+    alphabetical: bool,
+    keep_rare: bool,
+) -> tuple[int, int, np.ndarray]:
+    """The threshold, the size of the vocabulary, and its ids followed by any rare ones."""
     min_count = settle_min_count(
         parameters.min_count, counted, corpus.n_documents, corpus.best_pair
     )
     chosen = commonest_words(counted, min_count, parameters.max_features, alphabetical)
-    kept = chosen
-    if keep_rare:
-        rare = np.setdiff1d(np.arange(len(counted.words)), chosen, assume_unique=True)
-        kept = np.concatenate([chosen, rare])
-    (words, counts, n_tokens), corpus = keep_words(counted, corpus, kept)
-    vocabulary = Vocabulary(words[: len(chosen)], counts[: len(chosen)], n_tokens)
-    return TrainingText(tokenizer, vocabulary, corpus, min_count, words)
+    if not keep_rare:
+        return min_count, len(chosen), chosen
+    rare = np.setdiff1d(np.arange(len(counted.words)), chosen, assume_unique=True)
+    return min_count, len(chosen), np.concatenate([chosen, rare])
 
 
 def require_contexts(text: TrainingText[AnyCorpus], parameters: VocabularyParameters) -> None:

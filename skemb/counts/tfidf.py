@@ -107,7 +107,7 @@ class TfIdf(TextTransformer[TermWeights, _Record]):
         with self._fitting():
             counter = TermCounter.of(self)
             if is_spread(X):
-                tallies = Partitions.of(X).map(partial(counter.tally_batch, n_jobs=self.n_jobs))
+                tallies = Partitions.of(X, partial(counter.tally_batch, n_jobs=self.n_jobs))
                 tally = tallies.reduce(counter.add)
                 require_documents(tally.n_documents)
             else:

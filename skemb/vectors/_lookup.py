@@ -67,25 +67,32 @@ class WordLookup:
 
     def embed(self, words: list[str], corpus: Corpus, n_jobs: int | None) -> Embedded:
         """Find or build a vector for each of the corpus's words, and drop those that have none."""
+        new_ids, matrix, row_words = self._vectors_of(words, n_jobs)
+        return Embedded(corpus.renumber_in_place(new_ids, matrix.shape[0]), matrix, row_words)
+
+    def _vectors_of(
+        self, words: list[str], n_jobs: int | None
+    ) -> tuple[np.ndarray, Any, list[str] | None]:
+        """Each word's row or -1, the matrix, and its words if it was gathered for these."""
         table = self.table
         if table.subwords is None:
-            rows = self._rows_of(words)
-            return Embedded(corpus.renumber_in_place(rows, len(table.words)), table.matrix)
+            return self._rows_of(words), table.matrix, None
         words, new_ids = alphabetized(words)  # so that no sum depends on the batch or the threads
         matrix, has_vector = gather(
             table.matrix, table.subwords, words, self._rows_of(words), n_jobs
         )
         if np.count_nonzero(has_vector) < len(words):
             new_ids[~has_vector[new_ids]] = -1
-        return Embedded(corpus.renumber_in_place(new_ids, len(words)), matrix, words)
+        return new_ids, matrix, words
 
     def embed_training(self, text: TrainingText[AnyCorpus], n_jobs: int | None) -> EmbeddedText:
         """The text that these vectors were learned from. Spoils its corpus."""
         corpus, n_tokens = text.corpus, text.vocabulary.n_tokens
-        may_build = self.table.subwords is not None or len(text.words) > len(self.table.words)
-        if may_build and isinstance(corpus, Corpus):
-            return EmbeddedText(*self.embed(text.words, corpus, n_jobs), n_tokens)
-        return EmbeddedText(corpus, self.table.matrix, None, n_tokens)
+        if self.table.subwords is None and len(text.words) == len(self.table.words):
+            return EmbeddedText(corpus, self.table.matrix, None, n_tokens)
+        new_ids, matrix, words = self._vectors_of(text.words, n_jobs)
+        corpus = corpus.renumber_in_place(new_ids, matrix.shape[0])
+        return EmbeddedText(corpus, matrix, words, n_tokens)
 
     def _rows_of(self, words: list[str]) -> np.ndarray:
         return self.tokenizer.normalizer.look_up(words, self.table.rows, self.reader.aliases)

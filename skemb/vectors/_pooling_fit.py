@@ -133,15 +133,21 @@ class _Centroids:
 
     def row_totals(self) -> tuple[np.ndarray, int]:
         """Each row's weight summed over the documents, and how many of those have a word."""
-        totals = np.zeros(len(self._matrix))
-        n_pooled = []
+        weigh, n_jobs = self._weigh, self._n_jobs
 
-        def add(weights: Rows) -> None:
-            add_column_sums(weights, totals)
-            n_pooled.append(int(np.count_nonzero(weights.lengths)))
+        def totals_of(corpus: Corpus) -> np.ndarray:
+            """The number of documents comes last."""
+            totals = np.zeros(corpus.n_words + 1)
 
-        run_jobs(self._weigh, self._corpus.blocks(), self._n_jobs, add)
-        return totals, sum(n_pooled)
+            def add(weights: Rows) -> None:
+                add_column_sums(weights, totals[:-1])
+                totals[-1] += np.count_nonzero(weights.lengths)
+
+            run_jobs(weigh, corpus.blocks(), n_jobs, add)
+            return totals
+
+        totals = self._corpus.reduce(totals_of, sum)
+        return totals[:-1], int(totals[-1])
 
     def all_equal(self, mean: np.ndarray) -> bool:
         return all(are_alike(self._of(block), mean) for block in self._corpus.blocks())

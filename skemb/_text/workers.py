@@ -1,0 +1,106 @@
+"""The workers of a Dask cluster, and values that stay on them.
+
+Every task must be a pure function that leaves its arguments alone. Dask then makes up for a lost
+worker by running tasks again, and the result is the same.
+"""
+
+from collections.abc import Callable, Sequence
+from operator import getitem
+from typing import Any, Generic, NamedTuple, TypeVar
+
+Value = TypeVar("Value")
+Result = TypeVar("Result")
+Remote = Any  # a future; as an argument of a task, alone or in a list, it stands for its value
+
+_FAN_IN = 4
+
+
+class Workers(NamedTuple):
+    client: Any
+    addresses: list[str]
+    n_threads: int  # that each of them has
+
+    @classmethod
+    def of(cls, client: Any) -> "Workers":
+        client.wait_for_workers(1)
+        threads = client.nthreads()
+        return cls(client, sorted(threads), min(threads.values()))
+
+    @property
+    def size(self) -> int:
+        return len(self.addresses)
+
+    def n_jobs(self, given: int | None) -> int:
+        """For a task that has a worker to itself."""
+        return self.n_threads if given is None else given
+
+    def run(self, worker: int | None, function: Callable[..., Any], *arguments: Any) -> Remote:
+        """On that worker while it lives, or for None on the one that holds the arguments.
+
+        Dask searches the arguments for futures, so pass large or nested ones through `share`.
+        """
+        return self.client.submit(function, *arguments, pure=False, **self._place(worker))
+
+    def share(self, value: Any) -> Remote:
+        """It travels from here once, and the scheduler can send it again if a worker is lost."""
+        return self.run(None, Parcel(value))
+
+    def split(self, worker: int, items: Remote, n_items: int) -> list[Remote]:
+        """The items of a sequence on that worker, so that each can travel without the others."""
+        return self.client.map(
+            getitem, [items] * n_items, range(n_items), pure=False, **self._place(worker)
+        )
+
+    def gather(self, values: Sequence[Remote]) -> list[Any]:
+        return self.client.gather(list(values))
+
+    def _place(self, worker: int | None) -> dict[str, Any]:
+        if worker is None:
+            return {}
+        return {"workers": [self.addresses[worker]], "allow_other_workers": True}
+
+
+class Parcel:
+    """Keeps Dask from searching a value, which may hold millions of words, for tasks."""
+
+    __name__ = "shared"
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def __call__(self) -> Any:
+        return self._value
+
+
+class Spread(NamedTuple, Generic[Value]):
+    """Values in a fixed order, each on a worker."""
+
+    workers: Workers
+    values: list[Remote]
+    owners: list[int]
+
+    def map(self, function: Callable[..., Result], *further: Sequence[Any]) -> "Spread[Result]":
+        """Each value's further arguments come from `further`, and may be `Remote`."""
+        on_workers = self.workers.share(function)
+        calls = zip(self.owners, self.values, *further, strict=True)
+        results = [self.workers.run(owner, call, on_workers, *rest) for owner, *rest in calls]
+        return Spread(self.workers, results, self.owners)
+
+    def merged(self, merge: Callable[[list[Value]], Value]) -> Remote:
+        """In a fixed tree, so that the result does not depend on timing."""
+        values, on_workers = self.values, self.workers.share(merge)
+        while len(values) > 1:
+            groups = (values[i : i + _FAN_IN] for i in range(0, len(values), _FAN_IN))
+            values = [self.workers.run(None, call, on_workers, group) for group in groups]
+        return values[0]
+
+    def reduce(self, merge: Callable[[list[Value]], Value]) -> Value:
+        return self.merged(merge).result()
+
+    def gather(self) -> list[Value]:
+        return self.workers.gather(self.values)
+
+
+def call(function: Callable[..., Result], *arguments: Any) -> Result:
+    """For a function that has travelled as a value."""
+    return function(*arguments)
