@@ -39,7 +39,7 @@ class SpreadCorpus(NamedTuple):
         return int(self.sizes[:, 1].sum())
 
     def blocks(self) -> Iterator[Corpus]:
-        """Brings them to the client one at a time, for a search that the first nearly always ends."""
+        """Brings them here one at a time, for a search that the first nearly always ends."""
         workers = self.runs.workers
         for run in self.runs.values:
             for block in workers.run(None, Corpus.block_slices, run).result():

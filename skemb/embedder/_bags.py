@@ -8,6 +8,7 @@ from skemb._native.columns import add_column_sums, count_ids
 from skemb._native.norms import normalize_in_place
 from skemb._native.rows import Rows
 from skemb._text.corpus import Corpus
+from skemb._text.spread_corpus import AnyCorpus
 from skemb._text.term_weights import count_all_terms, inverse_document_frequencies, weigh_in_place
 from skemb.embedder._passages import sample_of
 from skemb.vectors._dense_rows import multiply_all
@@ -60,8 +61,10 @@ class Collection(NamedTuple):
     unseen_idf: float
 
     @classmethod
-    def of(cls, passages: Corpus, random: np.random.Generator, n_jobs: int | None) -> "Collection":
-        many = sample_of(passages, _MOST_TOKENS * passages.n_documents // len(passages.ids), random)
+    def of(
+        cls, passages: AnyCorpus, random: np.random.Generator, n_jobs: int | None
+    ) -> "Collection":
+        many = sample_of(passages, _MOST_TOKENS * passages.n_documents // passages.n_tokens, random)
         counts = count_all_terms(many, n_jobs)
         frequencies = np.append(count_ids(counts.columns, counts.n_columns), 0)
         with_unseen = inverse_document_frequencies(frequencies, counts.n_rows, "smooth")

@@ -2,6 +2,7 @@
 
 import heapq
 import zlib
+from collections import deque
 from collections.abc import Iterator
 
 from skemb._native.sizes import ceil_div
@@ -32,6 +33,22 @@ class Lessons:
             for passage in _passages(bare, _n_bytes(whole_text(bare, row))):
                 self._offer(passage, whole_text(passage, row).strip())
             yield document
+
+    @classmethod
+    def of(cls, X: Documents) -> "Lessons":
+        lessons = cls()
+        deque(lessons.noting(X), maxlen=0)
+        return lessons
+
+    @classmethod
+    def merged(cls, parts: list["Lessons"]) -> "Lessons":
+        """The same as if one had noted the documents of all."""
+        lessons = cls()
+        lessons._cutoff = min(part._cutoff for part in parts)
+        for part in parts:
+            for passage, _ in part._kept.values():
+                lessons._offer(passage, whole_text(passage, 0).strip())
+        return lessons
 
     @property
     def passages(self) -> list[Document]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from skemb._native.norms import normalize_in_place, unit_rows
 from skemb._native.rows import Rows
-from skemb._text.corpus import Corpus
+from skemb._text.spread_corpus import AnyCorpus
 from skemb._text.training_text import TrainingText
 from skemb.counts._svd import truncated_svd
 from skemb.embedder._bags import Bags, Collection
@@ -25,7 +25,7 @@ _PENALTY, _N_STEPS = 0.6, 3
 
 
 def topic_vectors(
-    text: TrainingText[Corpus], collection: Collection, settings: SkipGram
+    text: TrainingText[AnyCorpus], collection: Collection, settings: SkipGram
 ) -> np.ndarray:
     """Skip-gram's vectors, drawn together. Their own lengths are weight enough."""
     plan = Plan.of(settings, (None, None), text, SkipGramSteps(settings.window), Automatic())

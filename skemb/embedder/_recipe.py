@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skemb._parameters import generator
-from skemb._text.corpus import Corpus
+from skemb._text.spread_corpus import AnyCorpus
 from skemb._text.training_text import TrainingText
 from skemb._text.vocabulary import Vocabulary
 from skemb.embedder._bags import Collection
@@ -54,7 +54,7 @@ def topic_settings(n_components: int) -> SkipGram:
 
 
 def learn_table(
-    text: TrainingText[Corpus], answers: Answers | None, n_components: int, settings: SkipGram
+    text: TrainingText[AnyCorpus], answers: Answers | None, n_components: int, settings: SkipGram
 ) -> EmbedderModel:
     """`settings` are those of the topics, with the user's seed and threads."""
     random, n_jobs = generator(settings.random_state), settings.n_jobs

@@ -7,9 +7,12 @@ import numpy as np
 from skemb._docs import with_shared_docs
 from skemb._estimator.fit import Fit
 from skemb._parameters import NONE, Auto, Rule, Seed, Split, StopWords, integer
+from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
+from skemb._text.spread_corpus import AnyCorpus, SpreadWords
+from skemb._text.spread_text import SpreadText
 from skemb._text.tokenizer import Tokenizer
-from skemb._text.training_text import choose_words
+from skemb._text.training_text import TrainingText, choose_spread_words, choose_words
 from skemb._text.unspaced import WINDOWS
 from skemb._text.vocabulary import Vocabulary, count_words, resolve_min_count
 from skemb.embedder._lessons import Lessons
@@ -116,9 +119,8 @@ class TextEmbedder(WordModel[EmbedderModel, VocabularyRecord]):
     def _fit_words(
         self, X: Documents, y: Any
     ) -> tuple[Fit[EmbedderModel, VocabularyRecord], EmbeddedText]:
-        tokenizer, lessons = Tokenizer.of(self, WINDOWS), Lessons()
-        documents = X if self.teacher is None else lessons.noting(X)
-        counted, corpus = count_words(documents, tokenizer, self.n_jobs)
+        tokenizer = Tokenizer.of(self, WINDOWS)
+        counted, corpus, lessons = _read(X, tokenizer, self.teacher is not None, self.n_jobs)
         settings = topic_settings(self.n_components).set_params(
             min_count=_min_count(self.min_count, counted),
             max_features=self.max_features,
@@ -127,7 +129,11 @@ class TextEmbedder(WordModel[EmbedderModel, VocabularyRecord]):
             verbose=self.verbose,
         )
         # The rare words are pooled from their n-grams.
-        text = choose_words(tokenizer, counted, corpus, settings, keep_rare=True)
+        text: TrainingText[AnyCorpus]
+        if isinstance(corpus, Corpus):
+            text = choose_words(tokenizer, counted, corpus, settings, keep_rare=True)
+        else:
+            text = choose_spread_words(tokenizer, corpus, settings)
         answers = None
         if self.teacher is not None:
             words = text.vocabulary.words
@@ -135,6 +141,18 @@ class TextEmbedder(WordModel[EmbedderModel, VocabularyRecord]):
         model = learn_table(text, answers, int(self.n_components), settings)
         fit = Fit(model, VocabularyRecord(text.min_count))
         return fit, model.lookup.embed_training(text, self.n_jobs)
+
+
+def _read(
+    X: Documents, tokenizer: Tokenizer, is_taught: bool, n_jobs: int | None
+) -> tuple[Vocabulary, Corpus | SpreadWords, Lessons]:
+    lessons = Lessons()
+    if (text := SpreadText.of(X)) is None:
+        return *count_words(lessons.noting(X) if is_taught else X, tokenizer, n_jobs), lessons
+    spread = SpreadWords.read(text, tokenizer, n_jobs, min_count=1)
+    if is_taught:
+        lessons = text.map(Lessons.of).reduce(Lessons.merged)
+    return spread.counted, spread, lessons
 
 
 def _min_count(given: int | Auto, counted: Vocabulary) -> int | Auto:

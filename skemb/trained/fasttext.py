@@ -19,7 +19,7 @@ from skemb._parameters import (
     one_of,
 )
 from skemb._text.documents import Documents
-from skemb._text.training_text import read_text, require_contexts
+from skemb._text.training_text import require_contexts
 from skemb._text.vocabulary import Vocabulary
 from skemb.trained._batches.learning import Learner
 from skemb.trained._checkpoint import CheckpointPath
@@ -32,6 +32,7 @@ from skemb.trained._word2vec.architectures import (
 from skemb.trained._word2vec.fitting import Word2VecFit, Word2VecRecord, fit_words, score_words
 from skemb.trained._word2vec.likelihood import gives_probabilities
 from skemb.trained._word2vec.plan import TRAINING_RULES, Automatic, Plan
+from skemb.trained._word2vec.rounds import reader_for
 from skemb.trained._word2vec.subword_steps import subword_steps
 from skemb.vectors._lookup import EmbeddedText
 from skemb.vectors._pooling import Pooler
@@ -165,7 +166,7 @@ class FastTextEmbedder(CallbackSupportMixin, WordModel[Pooler, Word2VecRecord]):
 
     def _fit_words(self, X: Documents, y: Any) -> tuple[Word2VecFit, EmbeddedText]:
         # The rare words are pooled from their n-grams.
-        text = read_text(X, starting_tokenizer(self), self, keep_rare=True)
+        text = reader_for(self.loss)(X, starting_tokenizer(self), self, keep_rare=True)
         require_contexts(text, self)
         plan = Plan.of(self, (X, y), text, self._steps(text.vocabulary), _AUTOMATIC)
         return fit_words(text, plan.resumable(text))

@@ -16,7 +16,7 @@ from skemb._parameters import (
     StopWords,
 )
 from skemb._text.documents import Documents
-from skemb._text.training_text import read_text, read_text_on_workers, require_contexts
+from skemb._text.training_text import read_text, require_contexts
 from skemb.trained._batches.learning import Learner
 from skemb.trained._checkpoint import CheckpointPath
 from skemb.trained._start import starting_tokenizer
@@ -27,6 +27,7 @@ from skemb.trained._word2vec.architectures import (
 from skemb.trained._word2vec.fitting import Word2VecFit, Word2VecRecord, fit_words, score_words
 from skemb.trained._word2vec.likelihood import gives_probabilities
 from skemb.trained._word2vec.plan import TRAINING_RULES, Automatic, Plan
+from skemb.trained._word2vec.rounds import reader_for
 from skemb.vectors._lookup import EmbeddedText
 from skemb.vectors._pooling import Pooler
 from skemb.vectors._word_model import WordModel
@@ -145,9 +146,7 @@ class SkipGram(CallbackSupportMixin, WordModel[Pooler, Word2VecRecord]):
         return self
 
     def _fit_words(self, X: Documents, y: Any) -> tuple[Word2VecFit, EmbeddedText]:
-        # The workers merge their copies word by word, which suits negative sampling alone.
-        read = read_text_on_workers if self.loss == "negative" else read_text
-        text = read(X, starting_tokenizer(self), self)
+        text = reader_for(self.loss)(X, starting_tokenizer(self), self)
         require_contexts(text, self)
         plan = Plan.of(self, (X, y), text, SkipGramSteps(self.window), Automatic())
         return fit_words(text, plan.resumable(text))

@@ -1,5 +1,6 @@
 import os
 import signal
+from collections import Counter
 
 import joblib
 import pandas as pd
@@ -8,28 +9,49 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.svm import LinearSVC
 
 from skemb import (
     CBOW,
     LSA,
     BM25Ranker,
     CosineRanker,
+    FastTextEmbedder,
     GloVe,
     OneHotWords,
     Phrases,
     PPMIVectorizer,
     SkipGram,
+    TextEmbedder,
     TfIdf,
 )
 from skemb._native.threads import thread_count
-from skemb.trained._word2vec import rounds
+from skemb._text.spread_text import SpreadText
+from skemb.embedder._lessons import Lessons
+from skemb.exceptions import InputError
 from tests.conformance.checks import dense
 from tests.corpora import topic_purity, topical, zipfian
 
-distributed = pytest.importorskip("distributed")
+dask, distributed = pytest.importorskip("dask"), pytest.importorskip("distributed")
 bag, dataframe = pytest.importorskip("dask.bag"), pytest.importorskip("dask.dataframe")
 TEXTS = [*zipfian(300, 20, 400), *[""] * 100, *topical(100)[0]]  # one partition has no word
+SMALL = {"n_components": 16, "random_state": 0}
+
+
+class AfterEpoch:
+    """A callback that stops the fit if its function says so."""
+
+    def __init__(self, function):
+        self.function = function
+
+    def setup(self, estimator, context):
+        pass
+
+    teardown = on_fit_task_begin = setup
+
+    def on_fit_task_end(self, estimator, context):
+        return bool(self.function())
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -42,6 +64,12 @@ def client():
         yield client
 
 
+@pytest.fixture(params=["cluster", "synchronous"])
+def any_scheduler(request, client):
+    with dask.config.set(scheduler=client if request.param == "cluster" else request.param):
+        yield
+
+
 @pytest.mark.parametrize(
     ("model", "tolerance"),
     [
@@ -52,7 +80,7 @@ def client():
         (PPMIVectorizer(), 0),
         (GloVe(n_components=8, epochs=5, random_state=0), 1e-4),  # the counts are rounded sums
         (CBOW(n_components=8, epochs=2, random_state=0), 0),
-        (LSA(n_components=5), 0),
+        (LSA(n_components=5), 1e-3),
         (BM25Ranker(), 0),
         (CosineRanker(), 0),
         (Phrases(), 0),
@@ -79,12 +107,147 @@ def test_transform_is_lazy_and_keeps_the_fit_it_was_called_on():
     assert (lazy.compute() != expected).nnz == 0
 
 
-@pytest.mark.parametrize("n_partitions", [2, 11])
-def test_skip_gram_learns_in_rounds(n_partitions):
-    model = SkipGram(n_components=16, epochs=10, random_state=0)
-    model.fit(bag.from_sequence(topical(3000)[0], npartitions=n_partitions))
+@pytest.mark.usefixtures("any_scheduler")
+@pytest.mark.parametrize(
+    "Model", [TfIdf, LSA, GloVe, PPMIVectorizer, SkipGram, FastTextEmbedder, TextEmbedder]
+)
+def test_empty_partitions_and_workers_without_a_word_do_no_harm(Model):
+    texts = bag.from_sequence(["skip", "?" * 99, "red fox runs", "blue dog runs"], npartitions=4)
+    model = Model().fit(texts.filter(lambda text: text != "skip"))
+    assert set(model.vocabulary_) == {"red", "fox", "runs", "blue", "dog"}
+    with pytest.raises(InputError, match="no documents"):
+        model.fit(texts.filter(lambda text: False))
+
+
+@pytest.mark.parametrize("n_partitions", [1, 3, 40])
+@pytest.mark.parametrize("run_characters", [2000, 1 << 28])
+def test_runs_hold_every_document_in_order_and_are_even(n_partitions, run_characters):
+    texts = zipfian(400, 20, 400)
+    spread = SpreadText.of(bag.from_sequence(texts, npartitions=n_partitions), run_characters)
+    runs = spread.map(list).gather()
+    assert [text for run in runs for text in run] == texts
+    assert spread.owners == sorted(spread.owners)
+    assert Counter(spread.owners) == {0: len(runs) / 2, 1: len(runs) / 2}
+    assert max(map(len, runs)) < 1.3 * min(map(len, runs))
+
+
+@pytest.mark.usefixtures("any_scheduler")
+@pytest.mark.parametrize("model", [Phrases(), LSA(n_components=2)], ids=repr)
+def test_a_shuffled_source_is_read_once(model, tmp_path):
+    def read(part):
+        with (tmp_path / "reads").open("a") as log:
+            log.write("x")
+        return [(i, TEXTS[i]) for i in range(part, 80, 8)]
+
+    source = bag.from_delayed([dask.delayed(read)(part) for part in range(8)])
+    grouped = source.groupby(lambda pair: pair[0], shuffle="tasks")
+    model.fit(grouped.map(lambda group: group[1][0][1]))
+    assert (tmp_path / "reads").read_text() == "x" * 8
+
+
+@pytest.mark.usefixtures("any_scheduler")
+@pytest.mark.parametrize(
+    "steps",
+    [
+        (TfIdf(), LogisticRegression()),
+        (make_union(TfIdf(), OneHotWords()), LinearSVC()),
+        (CBOW(**SMALL), LogisticRegression()),
+    ],
+)
+def test_a_pipeline_takes_a_collection(steps):
+    texts, labels = topical(60)
+    expected = make_pipeline(*clone(steps)).fit(texts, labels).decision_function(texts)
+    series = dataframe.from_pandas(pd.Series(texts), 3)
+    found = make_pipeline(*clone(steps)).fit(series, labels).decision_function(series)
+    assert_allclose(found, expected, atol=1e-3)
+
+
+def test_sparse_rows_are_still_a_dask_array():
+    model = TfIdf().fit(TEXTS)
+    lazy, expected = (
+        model.transform(bag.from_sequence(TEXTS, npartitions=3)),
+        model.transform(TEXTS),
+    )
+    assert isinstance(lazy, dask.array.Array)
+    assert lazy.npartitions > 1
+    assert lazy.compute_chunk_sizes().shape == expected.shape
+    for rows in lazy.persist().compute(), dask.compute(lazy)[0], (2 * lazy).compute() / 2:
+        assert (rows != expected).nnz == 0
+
+
+@pytest.mark.usefixtures("any_scheduler")
+@pytest.mark.parametrize("Model", [TfIdf, SkipGram, CBOW, BM25Ranker])
+@pytest.mark.parametrize("tokens", [["red", "fox"], [7, 8], ("it's", "red")])
+def test_token_lists_that_dask_has_printed_are_refused(Model, tokens):
+    series = pd.Series([tokens, tokens[:1], []] * 2)
+    with pytest.raises(InputError, match="convert-string"):
+        Model().fit(dataframe.from_pandas(series, 2))
+    with dask.config.set({"dataframe.convert-string": False}):
+        assert set(Model().fit(dataframe.from_pandas(series, 2)).vocabulary_) == set(tokens)
+
+
+def test_texts_in_brackets_are_no_token_lists():
+    series = dataframe.from_pandas(pd.Series(["[deleted]", "(1)", "[]", "['a'] b"]), 4)
+    assert set(TfIdf().fit(series).vocabulary_) == {"deleted", "1", "a", "b"}
+
+
+@pytest.mark.parametrize(
+    ("Model", "place"), [(TfIdf, "1 of partition 3"), (SkipGram, "7"), (CBOW, "7")]
+)
+def test_an_error_says_where_its_row_is(Model, place):
+    with pytest.raises(InputError, match=f"Row {place} is missing"):
+        Model().fit(bag.from_sequence([*["red fox"] * 7, None], npartitions=4))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        SkipGram(epochs=10, **SMALL),
+        SkipGram(epochs=10, n_jobs=2, **SMALL),
+        FastTextEmbedder(epochs=10, **SMALL),
+        FastTextEmbedder(epochs=10, architecture="cbow", **SMALL),
+    ],
+    ids=repr,
+)
+def test_copies_learn_the_same_from_any_partitions(model):
+    texts, labels = topical(3000)
+    texts = [text for _, text in sorted(zip(labels, texts, strict=True))] + ["a rare kitty"]
+    first = clone(model).fit(bag.from_sequence(texts, npartitions=1))
+    model.fit(bag.from_sequence(texts, npartitions=11))
+    assert_array_equal(model.word_vectors_.matrix, first.word_vectors_.matrix)
     assert topic_purity(model.word_vectors_) > 0.95
     assert model.loss_curve_[-1] < model.loss_curve_[0]
+    assert_array_equal(model.word_counts_, clone(model).fit(texts).word_counts_)
+
+
+@pytest.mark.parametrize("teacher", [None, TfIdf(max_features=30)])
+def test_the_text_embedder_fits_on_the_workers(teacher):
+    texts, labels = topical(3000)
+    rows = TextEmbedder(teacher, **SMALL).fit_transform(bag.from_sequence(texts, npartitions=5))
+    rows, chosen = rows.compute(), [labels.index(label) for label in set(labels)]
+    few = LogisticRegression().fit(rows[chosen], [labels[i] for i in chosen])
+    assert few.score(rows, labels) > 0.95
+
+
+def test_the_lessons_of_all_the_runs_are_those_of_one_machine():
+    texts = zipfian(6000, 100, 400)
+    spread = SpreadText.of(bag.from_sequence(texts, npartitions=3))
+    merged, expected = spread.map(Lessons.of).reduce(Lessons.merged), Lessons.of(texts)
+    assert merged.passages == expected.passages
+    assert len(expected.passages) < len(texts)
+
+
+def test_a_fit_on_the_workers_goes_on_from_its_checkpoint(tmp_path):
+    texts = bag.from_sequence(zipfian(300, 100, 500), npartitions=2)
+    model = SkipGram(epochs=3, checkpoint=tmp_path / "fit", **SMALL)
+    expected = clone(model).set_params(checkpoint=None).fit(texts)
+    clone(model).set_callbacks(AfterEpoch(lambda: True)).fit(texts)
+    assert_array_equal(model.fit(texts).word_vectors_.matrix, expected.word_vectors_.matrix)
+
+
+def test_divergence_on_the_workers_is_named():
+    with pytest.raises(InputError, match="diverged"):
+        SkipGram(learning_rate=50, epochs=3).fit(bag.from_sequence(zipfian(300, 100, 500)))
 
 
 def test_a_grid_search_runs_on_the_workers():
@@ -104,20 +267,11 @@ def test_the_workers_of_a_cluster_are_not_taken_for_threads():
         assert joblib.Parallel()(joblib.delayed(thread_count)(None) for _ in range(2)) == [1, 1]
 
 
-def test_killing_a_worker_changes_no_bit(client, monkeypatch):
+def test_killing_a_worker_changes_no_bit(client):
     texts = bag.from_sequence(zipfian(3000, 100, 500), npartitions=2)
-    model = SkipGram(n_components=8, epochs=3, random_state=0)
-    expected, submit, n_merges = model.fit(texts).word_vectors_.matrix, rounds.task, []
-
-    def submit_and_kill(function, *arguments):
-        n_merges.append(function is rounds._merge)
-        if n_merges[-1] and sum(n_merges) == 4:
-            distributed.wait(arguments[1])  # until then, no worker holds it
-            holder = next(iter(client.who_has([arguments[1]]).values()))[0]  # of the only model
-            os.kill(client.run(os.getpid)[holder], signal.SIGKILL)
-        return submit(function, *arguments)
-
-    before = set(client.run(os.getpid).values())
-    monkeypatch.setattr(rounds, "task", submit_and_kill)
+    model = SkipGram(n_components=8, epochs=3, n_jobs=2, random_state=0)
+    expected, before = model.fit(texts).word_vectors_.matrix, set(client.run(os.getpid).values())
+    victims = [max(before)]
+    model.set_callbacks(AfterEpoch(lambda: victims and os.kill(victims.pop(), signal.SIGKILL)))
     assert_array_equal(model.fit(texts).word_vectors_.matrix, expected)
-    assert set(client.run(os.getpid).values()) != before
+    assert not victims

@@ -41,7 +41,7 @@ class Schedule:
         random: np.random.Generator,
         is_seeded: bool = False,
     ) -> None:
-        """An epoch's jobs can be dealt evenly to `n_slices` threads, or rounds.
+        """An epoch's jobs can be dealt evenly to `n_slices` threads.
 
         `rate` takes the number of epochs that are done.
         """
@@ -53,7 +53,6 @@ class Schedule:
         if n_slices > 1:
             job_tokens = _in_step(job_tokens, self._n_tokens, n_slices, is_seeded)
         self._job_tokens = job_tokens
-        self._n_jobs = n_slices * ceil_div(self._n_tokens, n_slices * job_tokens)
         # Jobs that run in step wait for the longest, and short pieces make them more even.
         piece_tokens = job_tokens if n_slices == 1 else max(1024, job_tokens // 16)
         self._offsets = _cut_long_documents(corpus, min(piece_tokens, _JOB_TOKENS // 4))
@@ -64,11 +63,16 @@ class Schedule:
         self._group_lengths = np.diff(self._offsets[:-1][:: self._group], append=len(corpus.ids))
         self.longest_job = job_tokens + int(self._group_lengths.max(initial=0))
 
-    def jobs(self, epoch: int) -> Iterator[TrainingJob]:
+    def jobs(self, epoch: int, start: float = 0, stop: float = 1) -> Iterator[TrainingJob]:
+        """Of the epoch, or of its part between two shares of it."""
         order = self._random.permutation(len(self._group_lengths))
         done = np.concatenate([[0], np.cumsum(self._group_lengths[order])])
-        targets = np.arange(self._n_jobs + 1) * (self._n_tokens / self._n_jobs)
-        bounds = [*np.searchsorted(done, targets[:-1]).tolist(), len(order)]
+        n_before, n_after = int(start * self._n_tokens), int(stop * self._n_tokens)
+        n_tokens = max(1, n_after - n_before)
+        n_jobs = self._n_slices * ceil_div(n_tokens, self._n_slices * self._job_tokens)
+        targets = n_before + np.arange(n_jobs) * (n_tokens / n_jobs)
+        end = len(order) if stop == 1 else done.searchsorted(n_after)
+        bounds = [*np.searchsorted(done, targets).tolist(), end]
         for first, last in pairwise(bounds):
             if done[first] == done[last] and self._n_slices == 1:  # a round needs all its jobs
                 continue
@@ -80,7 +84,7 @@ class Schedule:
                 int(done[last] - done[first]),
                 self._rate(epoch + done[first] / self._n_tokens),
                 self._rate(epoch + done[last] / self._n_tokens),
-                int(self._random.integers(2**62)),
+                int(self._random.integers(2**62)) + n_before,
             )
 
     def probe(self) -> TrainingJob:

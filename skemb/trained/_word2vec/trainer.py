@@ -49,6 +49,10 @@ def train(corpus: Corpus, plan: Plan, as_fit: Callable[[Trained], Fit[Any, Any]]
     return trained(losses, in_place=True)
 
 
+def threads_for(corpus: Corpus, n_jobs: int | None) -> int:
+    return min(thread_count(n_jobs), max(1, corpus.n_tokens // _MIN_THREAD_TOKENS))
+
+
 class Run:
     """All the epochs on one corpus. Its `weights` are zero until the caller starts them."""
 
@@ -60,8 +64,7 @@ class Run:
         random: np.random.Generator,
     ) -> None:
         self._loop, self._rate, self._n_tokens = loop, loop.estimator.learning_rate, len(corpus.ids)
-        most_threads = max(1, self._n_tokens // _MIN_THREAD_TOKENS)
-        self._n_threads = min(thread_count(loop.n_jobs), most_threads)
+        self._n_threads = threads_for(corpus, loop.n_jobs)
         is_seeded = loop.estimator.random_state is not None
         self._schedule = recipe.schedule(corpus, self._n_threads, random, is_seeded)
         n_copies = self._n_threads if self._n_threads > 1 else 0

@@ -70,6 +70,14 @@ class Weights:
         inputs, contexts, documents = (matrix.packed(in_place) for matrix in self.matrices)
         return Vectors(self._word_vectors(vocabulary, inputs, contexts), contexts, documents)
 
+    def first_words(self, n_words: int) -> np.ndarray:
+        """Their vectors, as they predict."""
+        return self.inputs.values[:n_words]
+
+    def input_steps(self, word_steps: np.ndarray) -> np.ndarray:
+        """The steps that each input row takes, if each word takes so many."""
+        return word_steps
+
     def _start_words(self, start: Start) -> None:
         self.inputs.values[start.rows] = start.vectors
 
