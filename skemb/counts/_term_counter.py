@@ -64,6 +64,10 @@ class TermCounter(NamedTuple):
         """Some of the training documents, or none."""
         return self._count(X, n_jobs, min_count=1, keep_counts=False, may_be_empty=True).tally
 
+    def count_batch(self, X: Documents, n_jobs: int | None) -> Counted:
+        """The same with each document's counts, in the terms of this batch alone."""
+        return self._count(X, n_jobs, min_count=1, keep_counts=True, may_be_empty=True)
+
     def add(self, tallies: list[Tally]) -> Tally:
         return Tally.sum(tallies, same_terms=self.fixed_terms is not None)
 

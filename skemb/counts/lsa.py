@@ -12,9 +12,8 @@ from skemb._estimator.base import FittedAttribute
 from skemb._estimator.fit import Fit, State
 from skemb._estimator.transformer import TextTransformer, TrainingRows, numbered_names
 from skemb._native.caching import derived
-from skemb._native.columns import add_column_sums
 from skemb._native.jit import read_only
-from skemb._native.rows import Rows, row_blocks
+from skemb._native.rows import Rows
 from skemb._parameters import (
     AUTO,
     RULES,
@@ -29,13 +28,22 @@ from skemb._parameters import (
     generator,
 )
 from skemb._text.documents import Documents
+from skemb._text.spread_text import SpreadText
 from skemb._text.unspaced import KNOWN_WORDS
-from skemb.counts._svd import slab_slices, truncated_svd
+from skemb.counts._projected import (
+    AnyProjected,
+    Projected,
+    SpreadProjected,
+    explained_variance_ratio,
+    mean_document,
+)
+from skemb.counts._spread_rows import read_on_workers
+from skemb.counts._spread_svd import SpreadMatrix
+from skemb.counts._svd import Dense, LocalMatrix, Matrix, decompose
 from skemb.counts._term_counter import TermCounter
 from skemb.counts._term_weights import Choice, TermWeights
 from skemb.vectors._dense_rows import NO_VECTOR, Finish, multiply_all
 from skemb.vectors._lookup import WordLookup
-from skemb.vectors._pooling_fit import are_alike
 from skemb.vectors._table import WordTable
 from skemb.vectors._top_k import best_first, empty_heaps, offer_rows
 from skemb.vectors.word_vectors import WordVectors, vectors_over
@@ -65,6 +73,11 @@ class _Projection:
     @derived
     def finish(self) -> Finish:
         return Finish.of(self.n_components, self.norm, self.mean)
+
+    def rows(self, X: Documents, n_jobs: int | None) -> np.ndarray:
+        documents = self.weights.rows(X, n_jobs)
+        projected = multiply_all(documents, self.loadings, n_jobs)
+        return self.finish.apply_in_place(projected, documents.offsets)
 
     def state(self) -> State:
         return {
@@ -198,72 +211,47 @@ class LSA(TextTransformer[_Projection, _Record]):
         ]
 
     def _fit(self, X: Documents, y: Any) -> tuple[Fit[_Projection, _Record], TrainingRows]:
+        if (text := SpreadText.of(X)) is not None:
+            fit = self._fit_on_workers(text)
+            return fit, lambda: fit.model.rows(X, self.n_jobs)
+        weights, documents = self._read(X)
+        values, loadings = self._decompose(LocalMatrix(documents, self.n_jobs))
+        projected = Projected.of(documents, loadings, self.n_jobs)
+        fit = self._assemble(weights, values, loadings, projected)
+        return fit, lambda: fit.model.finish.apply_in_place(projected.rows(), documents.offsets)
+
+    def _fit_on_workers(self, text: SpreadText) -> Fit[_Projection, _Record]:
+        n_jobs = text.workers.n_jobs(self.n_jobs)
+        weights, documents = read_on_workers(text, self, n_jobs)
+        values, loadings = self._decompose(SpreadMatrix(documents, n_jobs))
+        projected = SpreadProjected.of(documents, loadings, n_jobs)
+        return self._assemble(weights, values, documents.shards.fetch(loadings), projected)
+
+    def _read(self, X: Documents) -> tuple[TermWeights, Rows]:
         counter = TermCounter.of(self)
         tally, counts = counter.count_all(X, self.min_df, self.n_jobs, keep_counts=True)
         choice = Choice.of(counter, tally, self)
         weights = TermWeights.of(counter, choice.tally, self, "l2")
-        counts = choice.apply_in_place(counts)
-        del tally  # the dropped terms would add to the peak of the SVD
-        documents = weights.weigh_in_place(counts, self.n_jobs)
+        return weights, weights.weigh_in_place(choice.apply_in_place(counts), self.n_jobs)
 
-        automatic = min(_AUTOMATIC_COMPONENTS, documents.n_rows, documents.n_columns)
+    def _decompose(self, matrix: Matrix[Dense]) -> tuple[np.ndarray, Dense]:
+        automatic = min(_AUTOMATIC_COMPONENTS, *matrix.shape)
         n_components = automatic if self.n_components == "auto" else int(self.n_components)
-        random = generator(self.random_state)
-        values, loadings = truncated_svd(
-            documents, n_components, ("documents", "terms"), random, self.n_jobs
-        )
-        projected = _Projected(documents, loadings, self.n_jobs)
-        mean = projected.mean() if self.center else NO_VECTOR
+        return decompose(matrix, n_components, ("documents", "terms"), generator(self.random_state))
 
+    def _assemble(
+        self,
+        weights: TermWeights,
+        values: np.ndarray,
+        loadings: np.ndarray,
+        projected: AnyProjected,
+    ) -> Fit[_Projection, _Record]:
+        mean = read_only(mean_document(projected)) if self.center else NO_VECTOR
         model = _Projection(weights, read_only(loadings), read_only(values), mean, self.norm)
-        fit = Fit(model, _Record(projected.explained_variance_ratio()))
-        return fit, lambda: model.finish.apply_in_place(projected.rows(), documents.offsets)
+        return Fit(model, _Record(explained_variance_ratio(projected)))
 
     def _transform(self, X: Documents) -> np.ndarray:
-        model = self._current_fit.model
-        documents = model.weights.rows(X, self.n_jobs)
-        projected = multiply_all(documents, model.loadings, self.n_jobs)
-        return model.finish.apply_in_place(projected, documents.offsets)
+        return self._current_fit.model.rows(X, self.n_jobs)
 
     def _feature_names(self) -> list[str]:
         return numbered_names(self, self.n_components_)
-
-
-class _Projected:
-    """The training documents times the loadings. `fit` alone never holds more than a slab."""
-
-    def __init__(self, documents: Rows, loadings: np.ndarray, n_jobs: int | None) -> None:
-        self._documents, self._loadings, self._n_jobs = documents, loadings, n_jobs
-        self._sums, self._squares = np.zeros((2, loadings.shape[1]))
-        slabs = slab_slices(documents)
-        for slab in slabs:
-            rows = multiply_all(documents.block(slab), loadings, n_jobs)
-            self._sums += rows.sum(axis=0, dtype=float)
-            self._squares += np.einsum("ij,ij->j", rows, rows, dtype=float)
-        self._rows = rows if len(slabs) == 1 else None
-
-    def rows(self) -> np.ndarray:
-        if self._rows is None:
-            return multiply_all(self._documents, self._loadings, self._n_jobs)
-        return self._rows
-
-    def mean(self) -> np.ndarray:
-        """Of the documents that hold a term. Centring identical ones would leave only zeros."""
-        documents = self._documents
-        mean = self._sums / max(1, int(np.count_nonzero(documents.lengths)))
-        # The first small block nearly always settles it.
-        blocks = map(documents.block, row_blocks(documents.offsets, 1 << 12, 1 << 12))
-        known = (multiply_all(own, self._loadings, n_jobs=1)[own.lengths > 0] for own in blocks)
-        if all(are_alike(rows, mean) for rows in known):
-            return NO_VECTOR
-        return read_only(mean.astype(np.float32))
-
-    def explained_variance_ratio(self) -> np.ndarray:
-        """Each variance is a mean square less a squared mean."""
-        documents, n = self._documents, self._documents.n_rows
-        term_sums = np.zeros(documents.n_columns)
-        add_column_sums(documents, term_sums)
-        squares = np.einsum("i,i", documents.values, documents.values, dtype=float)
-        total = squares / n - term_sums @ term_sums / n**2
-        explained = self._squares / n - (self._sums / n) ** 2
-        return explained / total if total > 1e-6 else np.zeros_like(explained)
