@@ -78,10 +78,8 @@ class SpreadProjected(NamedTuple):
     totals: Totals
 
     @classmethod
-    def of(
-        cls, documents: SpreadRows, loadings: Spread[np.ndarray], n_jobs: int
-    ) -> "SpreadProjected":
-        shards = documents.shards
+    def of(cls, documents: SpreadRows, loadings: Spread[np.ndarray]) -> "SpreadProjected":
+        shards, n_jobs = documents.shards, documents.n_jobs
         runs = shards.apply(partial(Projected.of, n_jobs=n_jobs), documents.runs, loadings)
         return cls(runs, shards, runs.map(attrgetter("totals")).reduce(Totals.sum))
 

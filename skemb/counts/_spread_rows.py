@@ -10,6 +10,7 @@ import numpy as np
 
 from skemb._native.columns import count_ids
 from skemb._native.rows import Rows
+from skemb._text.documents import Documents
 from skemb._text.spread_text import SpreadText
 from skemb._text.vocabulary import require_tokens
 from skemb._text.workers import Spread, call
@@ -27,13 +28,17 @@ class SpreadRows(NamedTuple):
     starts: list[int]  # the first document of each run, and last the number of all
     shards: Shards
     n_entries: int
+    n_jobs: int  # of each task
 
 
 def read_on_workers(
-    text: SpreadText, parameters: TermParameters, n_jobs: int
-) -> tuple[TermWeights, SpreadRows]:
-    """The documents are read once, and the terms that are dropped never reach the client."""
-    workers, counter = text.workers, TermCounter.of(parameters)
+    X: Documents, parameters: TermParameters
+) -> tuple[TermWeights, SpreadRows] | None:
+    """None unless a cluster computes `X`. The terms that are dropped never reach the client."""
+    counter = TermCounter.of(parameters)
+    if (text := SpreadText.of(X)) is None:
+        return None
+    workers, n_jobs = text.workers, text.workers.n_jobs(parameters.n_jobs)
     if counter.fixed_terms is not None:
         counter.analyzer.fixed_terms(counter.fixed_terms)  # so that its warning reaches the user
     # The estimator itself would bring its last fit along.
@@ -47,7 +52,7 @@ def read_on_workers(
     shards = Shards.of(weighed.map(itemgetter(0)), weights.terms.n_columns)
     runs = weighed.map(itemgetter(1))
     n_entries = runs.map(lambda rows: len(rows.values)).reduce(sum)
-    return weights, SpreadRows(runs, text.starts, shards, n_entries)
+    return weights, SpreadRows(runs, text.starts, shards, n_entries, n_jobs)
 
 
 def _choose(counter: TermCounter, options: TermParameters, tally: Tally) -> TermWeights:

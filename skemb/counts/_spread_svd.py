@@ -18,10 +18,10 @@ Blocks = Spread[np.ndarray]  # by runs on the documents' side, and by shards on 
 class SpreadMatrix:
     """A `Matrix` of documents by terms. Only rows of terms travel, and Gram matrices."""
 
-    def __init__(self, rows: SpreadRows, n_jobs: int) -> None:
+    def __init__(self, rows: SpreadRows) -> None:
         self.shape, self.n_entries = (rows.starts[-1], rows.shards.bounds[-1]), rows.n_entries
-        self._starts, self._shards, self._n_jobs = rows.starts, rows.shards, n_jobs
-        self._slabs = rows.runs.map(partial(slabs_of, shape=self.shape, n_jobs=n_jobs))
+        self._starts, self._shards, self._n_jobs = rows.starts, rows.shards, rows.n_jobs
+        self._slabs = rows.runs.map(partial(slabs_of, shape=self.shape, n_jobs=rows.n_jobs))
 
     def start(self, random: np.random.Generator, width: int) -> Blocks:
         documents = Spread[tuple[int, int]](

@@ -28,7 +28,6 @@ from skemb._parameters import (
     generator,
 )
 from skemb._text.documents import Documents
-from skemb._text.spread_text import SpreadText
 from skemb._text.unspaced import KNOWN_WORDS
 from skemb.counts._projected import (
     AnyProjected,
@@ -37,7 +36,7 @@ from skemb.counts._projected import (
     explained_variance_ratio,
     mean_document,
 )
-from skemb.counts._spread_rows import read_on_workers
+from skemb.counts._spread_rows import SpreadRows, read_on_workers
 from skemb.counts._spread_svd import SpreadMatrix
 from skemb.counts._svd import Dense, LocalMatrix, Matrix, decompose
 from skemb.counts._term_counter import TermCounter
@@ -211,8 +210,8 @@ class LSA(TextTransformer[_Projection, _Record]):
         ]
 
     def _fit(self, X: Documents, y: Any) -> tuple[Fit[_Projection, _Record], TrainingRows]:
-        if (text := SpreadText.of(X)) is not None:
-            fit = self._fit_on_workers(text)
+        if (on_workers := read_on_workers(X, self)) is not None:
+            fit = self._fit_on_workers(*on_workers)
             return fit, lambda: fit.model.rows(X, self.n_jobs)
         weights, documents = self._read(X)
         values, loadings = self._decompose(LocalMatrix(documents, self.n_jobs))
@@ -220,11 +219,11 @@ class LSA(TextTransformer[_Projection, _Record]):
         fit = self._assemble(weights, values, loadings, projected)
         return fit, lambda: fit.model.finish.apply_in_place(projected.rows(), documents.offsets)
 
-    def _fit_on_workers(self, text: SpreadText) -> Fit[_Projection, _Record]:
-        n_jobs = text.workers.n_jobs(self.n_jobs)
-        weights, documents = read_on_workers(text, self, n_jobs)
-        values, loadings = self._decompose(SpreadMatrix(documents, n_jobs))
-        projected = SpreadProjected.of(documents, loadings, n_jobs)
+    def _fit_on_workers(
+        self, weights: TermWeights, documents: SpreadRows
+    ) -> Fit[_Projection, _Record]:
+        values, loadings = self._decompose(SpreadMatrix(documents))
+        projected = SpreadProjected.of(documents, loadings)
         return self._assemble(weights, values, documents.shards.fetch(loadings), projected)
 
     def _read(self, X: Documents) -> tuple[TermWeights, Rows]:
