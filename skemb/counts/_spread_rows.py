@@ -9,6 +9,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from skemb._native.columns import count_ids
+from skemb._native.row_writer import RowWriter
 from skemb._native.rows import Rows
 from skemb._text.documents import Documents
 from skemb._text.spread_text import SpreadText
@@ -20,6 +21,7 @@ from skemb.counts._term_counter import Counted, TermCounter, TermParameters
 from skemb.counts._term_weights import Choice, TermWeights
 from skemb.counts._terms import Terms
 
+_SMALL = 1 << 18  # entries and rows, whose SVD takes less time here than scheduling its tasks
 _WEIGHT_OPTIONS = "tf", "idf", "log_base", "min_df", "max_df", "max_features"
 
 
@@ -33,8 +35,8 @@ class SpreadRows(NamedTuple):
 
 def read_on_workers(
     X: Documents, parameters: TermParameters
-) -> tuple[TermWeights, SpreadRows] | None:
-    """None unless a cluster computes `X`. The terms that are dropped never reach the client."""
+) -> tuple[TermWeights, SpreadRows | Rows] | None:
+    """None unless a cluster computes `X`. Only the chosen terms come here, and very few rows."""
     counter = TermCounter.of(parameters)
     if (text := SpreadText.of(X)) is None:
         return None
@@ -49,9 +51,11 @@ def read_on_workers(
     chosen = workers.run(None, call, choose, counted.map(attrgetter("tally")).merged(counter.add))
     weighed = counted.map(partial(_weigh, n_jobs=n_jobs), [chosen] * len(text.owners))
     weights = replace(chosen.result(), counter=counter)  # with the user's own tokenizer, not a copy
+    n_entries = sum(weighed.map(lambda run: len(run[1].values)).gather())
+    if n_entries + text.n_documents <= _SMALL:
+        return weights, _joined(weighed.gather(), weights.terms.n_columns)
     shards = Shards.of(weighed.map(itemgetter(0)), weights.terms.n_columns)
     runs = weighed.map(itemgetter(1))
-    n_entries = runs.map(lambda rows: len(rows.values)).reduce(sum)
     return weights, SpreadRows(runs, text.starts, shards, n_entries, n_jobs)
 
 
@@ -71,6 +75,13 @@ def _weigh(counted: Counted, weights: TermWeights, n_jobs: int) -> tuple[np.ndar
     is_held = count_ids(rows.columns, rows.n_columns) > 0
     held = np.flatnonzero(is_held).astype(np.int32)
     return held, rows.renumber_in_place(kept_columns(is_held), len(held))
+
+
+def _joined(runs: list[tuple[np.ndarray, Rows]], n_terms: int) -> Rows:
+    writer = RowWriter(n_terms)
+    for held, rows in runs:
+        writer.append(rows._replace(columns=held[rows.columns], n_columns=n_terms))
+    return writer.finish()
 
 
 def _columns_among(own: Terms, chosen: Terms) -> np.ndarray:

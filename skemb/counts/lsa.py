@@ -210,10 +210,10 @@ class LSA(TextTransformer[_Projection, _Record]):
         ]
 
     def _fit(self, X: Documents, y: Any) -> tuple[Fit[_Projection, _Record], TrainingRows]:
-        if (on_workers := read_on_workers(X, self)) is not None:
-            fit = self._fit_on_workers(*on_workers)
+        weights, documents = read_on_workers(X, self) or self._read(X)
+        if isinstance(documents, SpreadRows):
+            fit = self._fit_on_workers(weights, documents)
             return fit, lambda: fit.model.rows(X, self.n_jobs)
-        weights, documents = self._read(X)
         values, loadings = self._decompose(LocalMatrix(documents, self.n_jobs))
         projected = Projected.of(documents, loadings, self.n_jobs)
         fit = self._assemble(weights, values, loadings, projected)
