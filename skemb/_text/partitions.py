@@ -59,6 +59,7 @@ def checked_partition(partition: Any) -> Any:
 def stream(X: Any) -> Iterator[Any]:
     """Bring the partitions here, one at a time. No task of the collection runs twice."""
     tasks = tasks_of(X)
+    partitions: Iterator[Any]
     if not _share_work(tasks):
         partitions = (task.compute() for task in tasks)
     elif client := client_of(X):

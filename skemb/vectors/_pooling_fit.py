@@ -146,7 +146,7 @@ class _Centroids:
             run_jobs(weigh, corpus.blocks(), n_jobs, add)
             return totals
 
-        totals = self._corpus.reduce(totals_of, sum)
+        totals = self._corpus.reduce(totals_of, lambda own: np.sum(own, axis=0))
         return totals[:-1], int(totals[-1])
 
     def all_equal(self, mean: np.ndarray) -> bool:

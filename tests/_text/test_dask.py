@@ -220,7 +220,7 @@ def test_copies_learn_the_same_from_any_partitions(model):
     assert_array_equal(model.word_counts_, clone(model).fit(texts).word_counts_)
 
 
-@pytest.mark.parametrize("teacher", [None, TfIdf(max_features=30)])
+@pytest.mark.parametrize("teacher", [None, LSA(n_components=4)])
 def test_the_text_embedder_fits_on_the_workers(teacher):
     texts, labels = topical(3000)
     rows = TextEmbedder(teacher, **SMALL).fit_transform(bag.from_sequence(texts, npartitions=5))

@@ -18,6 +18,7 @@ MODULES = [
     "classifier",
     "vectors",
     "scale",
+    "workers",
     "memory",
     "contextual",
     "embedder",

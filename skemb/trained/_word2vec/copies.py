@@ -4,16 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skemb._native.jit import kernel, read_only
 from skemb._native.threads import run_in_step
 from skemb._text.corpus import Corpus
 from skemb.trained._epochs import Progress, check_not_diverged
 from skemb.trained._start import Start
-from skemb.trained._word2vec.damping import N_COMMON, Stiffness
+from skemb.trained._word2vec.damping import N_COMMON, Change, Stiffness
 from skemb.trained._word2vec.plan import Plan, Recipe
+from skemb.trained._word2vec.sampling import Drawing
 from skemb.trained._word2vec.trainer import Trainer, threads_for
-from skemb.trained._word2vec.weights import Weights
+from skemb.trained._word2vec.weights import Use, Weights
 
 Replica = list[np.ndarray]  # the input matrix and the context matrix
+Changes = tuple[Change, ...]  # of those two
 
 
 class Orders(NamedTuple):
@@ -24,35 +27,24 @@ class Orders(NamedTuple):
     seed: int
     n_copies: int
     n_jobs: int
-    kept: np.ndarray  # each word's tokens that an epoch trains on
-    targets: np.ndarray  # each word's share of the steps on the contexts
-    steps: tuple[np.ndarray, np.ndarray]  # that each row of the two matrices takes in an epoch
+    as_input: np.ndarray  # how often a step meets each of the commonest words in that role
+    as_context: np.ndarray
 
     @classmethod
     def of(cls, plan: Plan, n_copies: int, n_jobs: int) -> "Orders":
-        recipe, counts = plan.recipe, plan.vocabulary.counts
-        kept, noise = counts * recipe.kept, plan.options.noise_weights(counts)
-        # A context row is also moved as a negative, and those steps make half of its curvature.
-        targets = (kept / kept.sum() + noise / noise.sum()) / 2
-        drawing = recipe.architecture.drawing()
-        word_steps = (drawing.window + 1) * kept
-        n_predictions = (word_steps if drawing.predicts_pairs else kept).sum()
-        steps = recipe.allocate().input_steps(word_steps), n_predictions * targets
+        counts = plan.vocabulary.counts
+        kept, noise = counts * plan.recipe.kept, plan.options.noise_weights(counts)
+        # A context is also met as a negative, and those steps make half of the curvature.
+        as_context = kept / kept.sum() + noise / noise.sum()
         seed = int(plan.random.integers(2**62))
-        return cls(recipe, plan.start, seed, n_copies, n_jobs, kept, targets, steps)
+        common = kept[:N_COMMON], as_context[:N_COMMON]
+        return cls(plan.recipe, plan.start, seed, n_copies, n_jobs, *common)
 
 
 class Round(NamedTuple):
     epoch: int
     start: float  # as shares of the epoch
     stop: float
-
-
-class Change(NamedTuple):
-    """Of some distinct rows of one matrix."""
-
-    rows: np.ndarray
-    values: np.ndarray
 
 
 class Outcome(NamedTuple):
@@ -74,7 +66,7 @@ def weights_of(recipe: Recipe, replica: Replica, n_seats: int = 0, job_tokens: i
 
 def train_copy(
     orders: Orders, turn: Round, number: int, replica: Replica, share: Corpus
-) -> list[list[Change] | Outcome]:
+) -> list[Changes | Outcome]:
     """The changes for each shard, and last the outcome."""
     recipe, n_threads = orders.recipe, threads_for(share, orders.n_jobs)
     random = np.random.default_rng([orders.seed, turn.epoch, number])  # one order for the epoch
@@ -83,61 +75,74 @@ def train_copy(
     weights = weights_of(recipe, replica, n_threads * (n_threads > 1), schedule.longest_job)
     check_not_diverged(recipe.learning_rate, *(matrix[:N_COMMON] for matrix in replica))
     stiffness = (
-        Stiffness.of(replica[1][:N_COMMON], orders.targets),
-        Stiffness.of(weights.first_words(N_COMMON), orders.kept),
+        Stiffness.of(replica[1][:N_COMMON], orders.as_context),
+        Stiffness.of(weights.first_words(N_COMMON), orders.as_input),
     )
-    trainer, done = Trainer(share, recipe, weights), list[int]()
+    steps = _Steps(weights, n_threads, recipe.architecture.drawing())
+    trainer, done = Trainer(share, recipe, weights, watch=steps.add), list[int]()
     run_in_step(trainer.train, schedule.jobs(*turn), n_threads, done.append)
     progress = trainer.measurer(schedule.probe())() if turn.stop == 1 else Progress(0, 0, 0)
 
-    trained = weights.inputs.values, weights.contexts.values
-    shards = [
-        [
-            _change(new, old, shard, orders.n_copies)
-            for new, old in zip(trained, replica, strict=True)
-        ]
-        for shard in range(orders.n_copies)
-    ]
-    return [*shards, Outcome(progress._replace(n_units=sum(done)), stiffness)]
+    matrices = zip(weights.matrices, replica, steps.totals(), strict=False)
+    by_matrix = [_changes(new.own, old, own, orders.n_copies) for new, old, own in matrices]
+    outcome = Outcome(progress._replace(n_units=sum(done)), stiffness)
+    return [*zip(*by_matrix, strict=True), outcome]
 
 
-def _change(new: np.ndarray, old: np.ndarray, shard: int, n_shards: int) -> Change:
-    values = new[shard::n_shards] - old[shard::n_shards]
-    [changed] = values.any(axis=1).nonzero()
-    rows = (shard + n_shards * changed).astype(np.int32)
-    return Change(rows, values if len(changed) == len(values) else values[changed])
+def merge_shard(outcome: Outcome, by_copy: list[Changes]) -> Changes:
+    by_matrix = zip(outcome.stiffness, zip(*by_copy, strict=True), strict=True)
+    return tuple(stiffness.merged(changes) for stiffness, changes in by_matrix)
 
 
-def merge_shard(
-    orders: Orders, turn: Round, outcome: Outcome, by_copy: list[list[Change]]
-) -> list[Change]:
-    rate = orders.recipe.rate(turn.epoch + (turn.start + turn.stop) / 2)
-    share = (turn.stop - turn.start) / orders.n_copies
-    merged = [_summed(changes) for changes in zip(*by_copy, strict=True)]
-    for (rows, values), stiffness, steps in zip(
-        merged, outcome.stiffness, orders.steps, strict=True
-    ):
-        stiffness.damp_in_place(values, rate * share * steps[rows], orders.n_copies)
-    return merged
-
-
-def _summed(changes: tuple[Change, ...]) -> Change:
-    rows = np.unique(np.concatenate([change.rows for change in changes]))
-    values = np.zeros((len(rows), changes[0].values.shape[1]), np.float32)
-    for change in changes:
-        _add_rows(values, rows.searchsorted(change.rows), change.values)
-    return Change(rows, values)
-
-
-def caught_up(replica: Replica, by_shard: list[list[Change]]) -> Replica:
+def caught_up(replica: Replica, by_shard: list[Changes]) -> Replica:
     matrices = [matrix.copy() for matrix in replica]
     for changes in by_shard:
         for matrix, change in zip(matrices, changes, strict=True):
-            _add_rows(matrix, *change)
+            change.add_to(matrix)
     return matrices
 
 
-def _add_rows(matrix: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:
-    """In blocks, so that the copies which indexing makes stay in the cache."""
-    for start in range(0, len(rows), 512):
-        matrix[rows[start : start + 512]] += values[start : start + 512]
+def _changes(new: np.ndarray, old: np.ndarray, steps: np.ndarray, n_shards: int) -> list[Change]:
+    changes = []
+    for shard in range(n_shards):
+        rows = (shard + n_shards * np.flatnonzero(steps[shard::n_shards])).astype(np.int32)
+        changes.append(Change(rows, _differences(new, read_only(old), rows), steps[rows]))
+    return changes
+
+
+class _Steps:
+    """For each row, the sum of the rates that move it. Each thread adds up its own."""
+
+    def __init__(self, weights: Weights, n_seats: int, drawing: Drawing) -> None:
+        self._inputs = np.zeros((n_seats, len(weights.inputs.own)))
+        self._contexts = np.zeros((n_seats, len(weights.contexts.own)))
+        self._per_input = drawing.window + 1
+        # A word and its negatives each make half of a prediction's curvature.
+        self._per_context = (self._per_input if drawing.predicts_pairs else 1) / 2
+
+    def add(self, seat: int, inputs: Use, contexts: Use) -> None:
+        if len(contexts.steps):
+            _add_steps(self._inputs[seat], *inputs, 0.0)
+            n_drawn = max(1, len(contexts.rows) - len(contexts.steps))
+            _add_steps(self._contexts[seat], *contexts, float(contexts.steps.sum()) / n_drawn)
+
+    def totals(self) -> list[np.ndarray]:
+        scaled = self._per_input * self._inputs, self._per_context * self._contexts
+        return [steps.sum(axis=0).astype(np.float32) for steps in scaled]
+
+
+@kernel
+def _add_steps(totals: np.ndarray, rows: np.ndarray, steps: np.ndarray, further: float) -> None:
+    """The rows past the last of `steps` take a step of `further`."""
+    for i, row in enumerate(rows):
+        totals[np.uint32(row)] += steps[i] if i < len(steps) else further
+
+
+@kernel
+def _differences(new: np.ndarray, old: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`new` is padded, and so may be wider."""
+    out = np.empty((len(rows), old.shape[1]), np.float32)
+    for i, row in enumerate(rows):
+        for column in range(old.shape[1]):
+            out[i, column] = new[row, column] - old[row, column]
+    return out

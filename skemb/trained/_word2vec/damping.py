@@ -1,18 +1,32 @@
-"""Scale the summed changes of a long round down where the copies each corrected the same error.
+"""Merge the changes of a long round, without correcting twice what several copies have corrected.
 
-A row settles fastest along the main directions of the rows that it is multiplied with. One factor
-for a whole row would either overshoot there, or slow all the other directions.
+It is the rule of the threads' `Replicas`, for each main direction alone. A row settles fastest
+along the main directions of the rows that it is multiplied with. One factor for a whole row would
+either overshoot there, or slow all the other directions.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from skemb.trained._word2vec.replicas import merge_factors
-
 N_COMMON = 4096  # words, which stand for all as partners
 _N_STIFF = 8
-_BLOCK_ROWS = 1024
+_LEAST_CURVATURE = 1e-6
+_BLOCK_ROWS = 512  # so that the copies which indexing makes stay in the cache
+
+
+class Change(NamedTuple):
+    """Of some rows of one matrix, in order."""
+
+    rows: np.ndarray
+    values: np.ndarray
+    steps: np.ndarray  # for each row, the sum of the rates that have moved it
+
+    def add_to(self, matrix: np.ndarray) -> None:
+        for start in range(0, len(self.rows), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            matrix[self.rows[block]] += self.values[block]
 
 
 class Stiffness(NamedTuple):
@@ -21,19 +35,31 @@ class Stiffness(NamedTuple):
 
     @classmethod
     def of(cls, partners: np.ndarray, frequencies: np.ndarray) -> "Stiffness":
-        """`partners` are the first rows of those that `frequencies` has."""
-        weights = frequencies[: len(partners)]
-        variances, directions = np.linalg.eigh(partners.T * (weights / weights.sum()) @ partners)
+        """From the first rows of the other matrix, and how often a step meets each."""
+        shares = (frequencies / frequencies.sum()).astype(np.float32)
+        variances, directions = np.linalg.eigh((partners.T * shares @ partners).astype(float))
         soft = variances[:-_N_STIFF].mean() if len(variances) > _N_STIFF else 0
-        stiff = np.ascontiguousarray(directions[:, -_N_STIFF:], np.float32)
-        return cls(stiff, np.append(variances[-_N_STIFF:], soft))
+        curvatures = np.append(variances[-_N_STIFF:], soft).clip(_LEAST_CURVATURE)
+        return cls(directions[:, -_N_STIFF:].astype(np.float32), curvatures.astype(np.float32))
 
-    def damp_in_place(self, changes: np.ndarray, steps: np.ndarray, n_copies: int) -> None:
-        """`steps` has, for each row, the sum of the rates that have moved it in one copy."""
-        for start in range(0, len(changes), _BLOCK_ROWS):
-            block = changes[start : start + _BLOCK_ROWS]
-            settling = np.outer(steps[start : start + _BLOCK_ROWS], self.curvatures)
-            factors = merge_factors(settling, n_copies)
-            along = block @ self.directions * (factors[:, :-1] - factors[:, -1:])
-            block *= factors[:, -1:]
+    def merged(self, changes: Sequence[Change]) -> Change:
+        """Together they go as far as one copy would have come with all of their steps."""
+        rows = np.unique(np.concatenate([change.rows for change in changes]))
+        values = np.zeros((len(rows), len(self.directions)), np.float32)
+        steps = np.zeros(len(rows), np.float32)
+        settled_apart = np.zeros((len(rows), len(self.curvatures)), np.float32)
+        for change in changes:
+            places = rows.searchsorted(change.rows)
+            change._replace(rows=places).add_to(values)
+            steps[places] += change.steps
+            settled_apart[places] += self._share_settled(change.steps)
+        factors = self._share_settled(steps) / settled_apart
+        for start in range(0, len(rows), _BLOCK_ROWS):
+            block, own = values[start : start + _BLOCK_ROWS], factors[start : start + _BLOCK_ROWS]
+            along = block @ self.directions * (own[:, :-1] - own[:, -1:])
+            block *= own[:, -1:]
             block += along @ self.directions.T
+        return Change(rows, values, steps)
+
+    def _share_settled(self, steps: np.ndarray) -> np.ndarray:
+        return -np.expm1(-np.outer(steps, self.curvatures))

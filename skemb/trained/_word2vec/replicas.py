@@ -35,16 +35,6 @@ _BUSY_ROWS, _MIN_BUSY_ROWS = 4096, 128  # for all the threads together, and for 
 _ONE = np.uint64(1)
 
 
-def merge_factors(settling: np.ndarray, n_workers: int) -> np.ndarray:
-    """How much of each worker's change to keep, if one alone leaves e^-settling of an error.
-
-    A rarely updated row keeps every change. A busy one settles in each copy alone, so the sum
-    of the changes would overshoot, and their mean is right.
-    """
-    settling = np.maximum(settling, 1e-9)
-    return (np.expm1(-n_workers * settling) / (n_workers * np.expm1(-settling))).astype(np.float32)
-
-
 class Replicas(NamedTuple):
     """The copies live in the spare rows of a matrix, so the training kernels need not know of them.
 
@@ -147,9 +137,10 @@ def _redirect(replicas: Replicas, seat: int, rows: np.ndarray, steps: np.ndarray
 
 @kernel
 def _merge(replicas: Replicas, seat: int) -> None:
-    """The rule of `merge_factors`, for copies that have settled unequally far.
+    """Together the changes are to go as far as one copy would have come with all of their steps.
 
-    Together the changes are to go as far as one copy would have come with all of their steps.
+    A rarely updated row thus keeps every change. A busy one settles in each copy alone, so the sum
+    of the changes would overshoot, and their mean is right.
     """
     matrix, _, settling_per_step, _, _, copied, places, steps = borrowed(replicas)
     n_seats, n_blocks = copied.shape

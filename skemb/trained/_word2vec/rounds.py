@@ -22,12 +22,13 @@ from skemb.trained._checkpoint import Learned
 from skemb.trained._epochs import Report, check_not_diverged, mean_loss
 from skemb.trained._word2vec import copies
 from skemb.trained._word2vec.copies import Orders, Round
+from skemb.trained._word2vec.gauge import restore_gauge_in_place
 from skemb.trained._word2vec.plan import Plan
 from skemb.trained._word2vec.trainer import Trained, train
 
 _FEWEST_TOKENS = 10_000  # that are worth a copy
 _MOST_ROUND_TOKENS = 20_000_000  # for one thread
-_ROUNDS_OF_TWO, _GROWTH = 6, 0.9  # in a whole fit; the power of the copies that they grow by
+_ROUNDS_OF_TWO, _GROWTH = 6, 0.75  # in a whole fit; the power of the copies that they grow by
 
 AsFit = Callable[[Trained], Fit[Any, Any]]
 
@@ -45,6 +46,8 @@ def train_anywhere(corpus: AnyCorpus, plan: Plan, as_fit: AsFit) -> Trained:
     def trained(losses: list[float]) -> Trained:
         weights = copies.weights_of(plan.recipe, cluster.arrays())
         check_not_diverged(plan.recipe.learning_rate, *(one.own for one in weights.matrices))
+        if cluster.n_copies > 1 and not len(plan.start.rows):  # given vectors keep their axes
+            restore_gauge_in_place(weights, plan.vocabulary.counts)
         return Trained(weights.vectors(plan.vocabulary, in_place=True), losses)
 
     learned = Learned(cluster.arrays, cluster.take_up)
@@ -73,7 +76,7 @@ def rounds_of(epoch: int, n_epochs: int, n_copies: int, thread_tokens: float) ->
 class _Cluster:
     def __init__(self, corpus: SpreadCorpus, plan: Plan) -> None:
         self._workers = workers = corpus.runs.workers
-        n_copies = max(1, min(workers.size, corpus.n_tokens // _FEWEST_TOKENS))
+        self.n_copies = n_copies = max(1, min(workers.size, corpus.n_tokens // _FEWEST_TOKENS))
         self._shares = corpus.dealt(n_copies).values
         self._n_epochs, self._n_tokens = plan.recipe.n_epochs, corpus.n_tokens
         self._n_jobs = workers.n_jobs(plan.loop.n_jobs)
@@ -87,7 +90,7 @@ class _Cluster:
         self._replicas = [self._workers.share(arrays)] * len(self._replicas)
 
     def train_epoch(self, epoch: int, report: Report) -> float:
-        n_copies = len(self._shares)
+        n_copies = self.n_copies
         thread_tokens = self._n_tokens / n_copies / max(1, self._n_jobs)
         under_way: list[Remote] = []
         for turn in rounds_of(epoch, self._n_epochs, n_copies, thread_tokens):
@@ -100,17 +103,15 @@ class _Cluster:
 
     def _start(self, turn: Round) -> list[Remote]:
         """Returns each copy's `Outcome`."""
-        workers, orders, n_copies = self._workers, self._orders, len(self._shares)
+        workers, orders, n_copies = self._workers, self._orders, self.n_copies
         own = enumerate(zip(self._replicas, self._shares, strict=True))
         trained = self._on_each(copies.train_copy, [(orders, turn, i, *pair) for i, pair in own])
         *by_shard, outcomes = zip(
             *(workers.split(i, results, n_copies + 1) for i, results in enumerate(trained)),
             strict=True,
         )
-        merged = self._on_each(
-            copies.merge_shard,
-            [(orders, turn, outcomes[i], [*by_shard[i]]) for i in range(n_copies)],
-        )
+        shards = zip(outcomes, map(list, by_shard), strict=True)
+        merged = self._on_each(copies.merge_shard, [*shards])
         self._replicas = self._on_each(copies.caught_up, [(old, merged) for old in self._replicas])
         return list(outcomes)
 

@@ -112,10 +112,6 @@ class _SubwordWeights(Weights):
         means = self._means.block(slice(0, min(n_words, self._means.n_rows)))
         return multiply_all(means, self.inputs.own, n_jobs=1)[:, : self.inputs.values.shape[1]]
 
-    def input_steps(self, word_steps: np.ndarray) -> np.ndarray:
-        means = self._means
-        return np.bincount(means.columns, word_steps.repeat(means.lengths), means.n_columns)
-
     def _start_words(self, start: Start) -> None:
         inputs, means = self.inputs.values, self._means
         _, stored, earlier = self._buckets

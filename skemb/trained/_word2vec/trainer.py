@@ -112,7 +112,10 @@ class Trainer:
         recipe: Recipe,
         weights: Weights,
         is_seeded: bool = True,
+        watch: Callable[[int, Use, Use], None] | None = None,
     ) -> None:
+        """`watch` is told each job's seat, and its use of the inputs and of the contexts."""
+        self._watch = watch
         require_size("the context vectors", len(weights.contexts.own), recipe.loss.n_rows)
         if weights.has_documents:
             require_size("the documents' vectors", len(weights.documents.own), corpus.n_documents)
@@ -136,6 +139,8 @@ class Trainer:
     def train(self, job: TrainingJob, seat: Seat) -> int:
         """Returns the number of the job's tokens."""
         task = self._draw(job, self._chances)
+        if self._watch:
+            self._watch(seat.number, task.inputs.use, task.aim.use)
         shared = [(replicas, task.uses[i]) for i, replicas in self._replicas.items()]
         for replicas, use in shared:
             replicas.claim(seat.number, use)

@@ -74,10 +74,6 @@ class Weights:
         """Their vectors, as they predict."""
         return self.inputs.values[:n_words]
 
-    def input_steps(self, word_steps: np.ndarray) -> np.ndarray:
-        """The steps that each input row takes, if each word takes so many."""
-        return word_steps
-
     def _start_words(self, start: Start) -> None:
         self.inputs.values[start.rows] = start.vectors
 

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skemb import CBOW, Doc2Vec, FastTextEmbedder, SkipGram
-from skemb.trained._word2vec.replicas import Replicas, merge_factors
+from skemb.trained._word2vec.replicas import Replicas
 from skemb.trained._word2vec.weights import Matrix, Size, Use
 from tests.corpora import zipfian
 
@@ -36,7 +36,6 @@ def test_rare_changes_add_up_and_busy_ones_are_averaged():
     assert np.count_nonzero(values) == 4
     assert trained[0][2] == 5  # which no other seat touches
     assert len({row for rows in trained for row in rows}) == 8
-    assert_allclose(merge_factors(np.array([1e6, 0]), 8), [1 / 8, 1])
 
 
 def test_a_first_row_takes_at_most_twice_the_change_that_its_copies_agree_on():

@@ -1,0 +1,124 @@
+"""Dask's workers against threads: time, the quality and traffic of many copies, and memory."""
+
+import tempfile
+import tracemalloc
+from pathlib import Path
+
+import dask
+from dask import bag
+from distributed import Client, wait
+from sklearn.base import clone
+
+import skemb
+from skemb.trained._word2vec.rounds import rounds_of
+from tests.benchmarks import data, quality
+from tests.benchmarks.harness import THREADS, measure, print_table
+from tests.benchmarks.scale import SETTINGS
+
+SKIP_GRAM = skemb.SkipGram(epochs=5, min_count=5, **SETTINGS)
+
+
+def cluster_of(n_workers, **options):
+    local = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": None}
+    return Client(n_workers=n_workers, threads_per_worker=1, protocol="tcp", **local, **options)
+
+
+def on_workers(texts, n_partitions, folder):
+    """The workers read it themselves, so that the scheduler holds none of it."""
+    folder = Path(tempfile.mkdtemp(dir=folder))
+    paths = [folder / str(i) for i in range(n_partitions)]
+    for i, path in enumerate(paths):
+        own = texts[len(texts) * i // n_partitions : len(texts) * (i + 1) // n_partitions]
+        path.write_text("\n".join(own), encoding="utf-8")
+    wait(spread := bag.read_text(paths, encoding="utf-8").persist())
+    return spread
+
+
+def speed(folder):
+    """Threads and workers take turns, and each counts at its best."""
+    words = data.word_benchmark(folder)
+    paragraphs = [p for article in data.wikipedia_articles(folder) for p in article.split("\t")]
+    rows = {}
+    with cluster_of(THREADS), tempfile.TemporaryDirectory() as work:
+        for name, model, texts in [
+            ("SkipGram", SKIP_GRAM, words),
+            ("LSA", skemb.LSA(), paragraphs),
+            ("BM25Ranker", skemb.BM25Ranker(), paragraphs),
+            ("TfIdf", skemb.TfIdf(), paragraphs),
+        ]:
+            threaded, few = clone(model).set_params(n_jobs=THREADS), texts[: len(texts) // 20]
+            threaded.fit(few), clone(model).fit(on_workers(few, 4, work))
+            fits = {"Threads": (threaded, texts)}
+            fits |= {f"{n} partitions": (model, on_workers(texts, n, work)) for n in (2, 200)}
+            times = {title: [] for title in fits}
+            for title, (estimator, X) in [*fits.items()] * 2:
+                times[title].append(measure(lambda e=estimator, X=X: clone(e).fit(X))[1]["Seconds"])
+            seconds = min(times.pop("Threads"))
+            rows[name] = {"Threads, s": seconds}
+            rows[name] |= {title: f"{min(own) / seconds:.2f}x" for title, own in times.items()}
+    print_table(f"A fit on {THREADS} workers", rows)
+
+
+def scores_of(folder, model):
+    return quality.word_scores(folder, model.word_vectors_.words, model.word_vectors_.matrix)
+
+
+def copies_row(folder, model, texts, n_workers):
+    """The workers are threads of this process, which talk through sockets."""
+
+    def traffic(dask_worker):
+        logs = dask_worker.transfer_incoming_log, dask_worker.transfer_outgoing_log
+        entries = (entry["keys"].items() for log in logs for entry in log)
+        in_rounds = ("getitem", "merge_shard")
+        return sum(size for keys in entries for key, size in keys if str(key).startswith(in_rounds))
+
+    with (
+        dask.config.set({"distributed.admin.low-level-log-length": None}),
+        cluster_of(n_workers, processes=False) as client,
+        tempfile.TemporaryDirectory() as work,
+    ):
+        model.fit(on_workers(texts, 8, work))
+        most = max(map(traffic, client.cluster.workers.values()))
+    epochs = range(n_epochs := model.n_epochs_)
+    n_rounds = sum(len(rounds_of(epoch, n_epochs, n_workers, 1)) for epoch in epochs)
+    return scores_of(folder, model) | {"Rounds": n_rounds, "MB a round": most / n_rounds / 1e6}
+
+
+def copies(folder):
+    texts = data.word_benchmark(folder)
+    for title, model, counts in [
+        ("SkipGram", SKIP_GRAM, (2, 16, 32)),
+        ("SkipGram's defaults", skemb.SkipGram(random_state=0), (2, 16, 32)),
+        ("FastTextEmbedder, a quarter", skemb.FastTextEmbedder(random_state=0), (2, 16)),
+    ]:
+        own = texts[: len(texts) // 4] if "quarter" in title else texts
+        rows = {"One machine": scores_of(folder, clone(model).set_params(n_jobs=THREADS).fit(own))}
+        rows |= {f"{n} copies": copies_row(folder, clone(model), own, n) for n in counts}
+        print_table(title, rows)
+
+
+def client_memory(folder):
+    """With the scheduler's, which runs in the same process. The words stay the same."""
+    texts = [text.replace("\n", " ") for text in data.texts(folder, "imdb")[:12_500]]
+    once = {"epochs": 1, "min_count": 1}
+    rows = {}
+    with cluster_of(THREADS), tempfile.TemporaryDirectory() as work:
+        corpora = {n: on_workers(texts * n, 8, work) for n in (4, 12)}
+        for model in [
+            skemb.SkipGram(**once),
+            skemb.FastTextEmbedder(window=2, **once),
+            skemb.TextEmbedder(n_components=32, min_count=1),
+            skemb.LSA(n_components=20),
+            skemb.BM25Ranker(),
+        ]:
+            row = rows[type(model).__name__] = {}
+            clone(model).fit(on_workers(texts[:500], 2, work))
+            for n_times, X in corpora.items():
+                tracemalloc.start()
+                clone(model).fit(X)
+                row[f"{n_times * len(texts):,} reviews"] = tracemalloc.get_traced_memory()[1] >> 20
+                tracemalloc.stop()
+    print_table("The client's peak MB", rows)
+
+
+BENCHMARKS = [speed, copies, client_memory]
