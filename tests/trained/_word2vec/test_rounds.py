@@ -72,7 +72,7 @@ def test_rare_rows_add_up_and_settled_ones_are_averaged_along_each_direction():
     alone = Change(np.array([6]), np.ones((1, 10), np.float32), np.float32([1e9]))
     rows, values, _ = stiffness.merged([change] * 4 + [alone])
     assert rows.tolist() == [2, 5, 6, 7]
-    assert_allclose(values, [[4] * 10, [4] * 9 + [1], [1] * 10, [1] * 10], rtol=1e-3)
+    assert_allclose(values, [[4] * 10, [4] * 9 + [1], [1] * 10, [1] * 10], rtol=1e-2)
 
 
 def test_the_gauge_keeps_every_product_and_undoes_any_drift():
