@@ -105,11 +105,12 @@ class TextTransformer(TransformerMixin, TextEstimator[Model, Record], ABC):
         ndarray or CSR matrix of shape (n_documents, n_features_out)
             For a Dask bag or Series, a lazy Dask array of such blocks.
         """
-        if is_spread(X):
-            transform = copy.copy(self)._transform  # lazy, and so it must not follow a later fit
-            no_rows = transform([])
-            return Partitions.of(X, transform).to_rows(no_rows)
-        return self._transform(X)
+        return self._transform_lazily(X) if is_spread(X) else self._transform(X)
+
+    def _transform_lazily(self, X: Any) -> Any:
+        transform = copy.copy(self)._transform  # it must not follow a later fit
+        no_rows = transform([])
+        return Partitions.of(X, transform).to_rows(no_rows)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The name of each output column. `input_features` is ignored."""

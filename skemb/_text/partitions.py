@@ -117,6 +117,10 @@ class Partitions(Generic[Partition]):
         read = delayed(_read, pure=False)
         return cls([read(on_workers, task, i) for i, task in enumerate(tasks_of(X))])
 
+    def followed_by(self, build: Callable[[Any], Any]) -> "Partitions[Any]":
+        """`build` makes a further lazy value from each."""
+        return Partitions([*map(build, self._tasks)])
+
     def reduce(self, merge: Callable[[list[Partition]], Partition]) -> Partition:
         """In a fixed tree, so that the result does not depend on the workers."""
         from dask import delayed
