@@ -28,6 +28,9 @@ class _IdSegment:
     def merged(cls, parts: Sequence[tuple["_IdSegment", np.ndarray]]) -> "_IdSegment":
         return cls(np.concatenate([part.ids[is_kept] for part, is_kept in parts]))
 
+    def id_at(self, place: int) -> Any:
+        return self.ids.item(place)
+
     def places_of(self, ids: np.ndarray) -> np.ndarray:
         """-1 for one that is not here."""
         if object in (ids.dtype, self.ids.dtype) or not len(self):
@@ -46,15 +49,44 @@ class _IdSegment:
         return self.ids[order], order
 
 
+@dataclass(frozen=True, eq=False)
+class _Numbers:
+    """Default ids, which take no memory until they are listed or merged."""
+
+    numbers: range
+    merged = _IdSegment.merged
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def ids(self) -> np.ndarray:
+        return self._listed.ids
+
+    def id_at(self, place: int) -> int:
+        return self.numbers[place]
+
+    def places_of(self, ids: np.ndarray) -> np.ndarray:
+        if ids.dtype == object:
+            return self._listed.places_of(ids)
+        start, stop = self.numbers.start, self.numbers.stop
+        return np.where((ids >= start) & (ids < stop), ids - start, -1)
+
+    @derived
+    def _listed(self) -> _IdSegment:
+        return _IdSegment(np.arange(self.numbers.start, self.numbers.stop))
+
+
 class Ids:
     """The record of a ranker's fit. An update gives a new one."""
 
-    def __init__(self, n_ever: int, ids: np.ndarray | Segments[_IdSegment] | None = None) -> None:
+    def __init__(self, n_ever: int, ids: np.ndarray | Segments[Any] | None = None) -> None:
         """`n_ever` counts the removed documents too. No `ids` means the numbers below it."""
         self._n_ever = n_ever
         self._are_positions = ids is None
         if not isinstance(ids, Segments):
-            ids = Segments((_IdSegment(np.arange(n_ever) if ids is None else np.asarray(ids)),))
+            part = _Numbers(range(n_ever)) if ids is None else _IdSegment(np.asarray(ids))
+            ids = Segments[Any]((part,))
         self._segments = ids
 
     def _asdict(self) -> State:
@@ -75,7 +107,7 @@ class Ids:
         slots = segments.slots_of(positions)
         owners = np.searchsorted(segments.starts, slots, "right") - 1
         pairs = zip(owners.tolist(), slots.tolist(), strict=True)
-        return [segments.parts[i].ids.item(slot - segments.starts[i]) for i, slot in pairs]
+        return [segments.parts[i].id_at(slot - segments.starts[i]) for i, slot in pairs]
 
     def positions_of(self, ids: np.ndarray) -> np.ndarray:
         """Of ids that must be known."""
@@ -117,15 +149,13 @@ class Ids:
         return Ids(self._n_ever, self._segments.minus(positions).tidied())
 
     def _slots_of(self, ids: np.ndarray) -> np.ndarray:
-        if self._are_positions and ids.dtype != object:
-            return np.where((ids >= 0) & (ids < self._n_ever), ids, -1)
         segments = self._segments
         slots = np.full(len(ids), -1)
         for part, start in zip(segments.parts, segments.starts, strict=False):
             places = part.places_of(ids)  # of an id that came twice, only the later can be kept
             slots = np.where(places >= 0, start + places, slots)
-        if len(segments.removed):
-            slots[~segments.is_kept[slots]] = -1
+        if len(removed := segments.removed):
+            slots[removed.take(removed.searchsorted(slots), mode="clip") == slots] = -1
         return slots
 
 
