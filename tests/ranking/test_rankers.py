@@ -271,3 +271,10 @@ def test_bm25_equals_bm25s_on_the_same_tokens():
     peer.index([text.split() for text in DOCUMENTS], show_progress=False)
     expected = [peer.get_scores(query.split()) for query in QUERIES[:40]]
     assert_allclose(BM25Ranker().fit(DOCUMENTS).transform(QUERIES[:40]), expected, rtol=1e-5)
+
+
+def test_a_cosine_does_not_depend_on_the_place_of_the_document():
+    for n_words in range(1, 12):
+        text = " ".join(f"w{i}" for i in range(n_words))
+        [scores] = CosineRanker().fit([text] * 67).transform(["w0 other"])
+        assert len(set(scores)) == 1

@@ -25,11 +25,17 @@ def with_fixed_norms(part: TermSegment, idf: np.ndarray) -> TermSegment:
     return replace(part, sizes=_inverse_norms(_moments(part, -idf.astype(np.float64)), 0.0))
 
 
+def with_norms_among(part: TermSegment, frequencies: np.ndarray, n_documents: int) -> TermSegment:
+    """For a part of a collection in which its terms have these frequencies."""
+    moments = _moments(part, np.log1p(frequencies))
+    return replace(part, moments=moments, sizes=_inverse_norms(moments, _level(n_documents)))
+
+
 def with_current_norms(
     segments: Segments[TermSegment], before: Sequence[TermSegment], changed: Spellings
 ) -> Segments[TermSegment]:
     """`changed` has the terms whose df is no longer what it was in the parts `before`."""
-    level = 1 + np.log1p(segments.n_documents)
+    level = _level(segments.n_documents)
     changes = _powers(_discounts(segments.parts, changed)) - _powers(_discounts(before, changed))
     parts = []
     for part in segments.parts:
@@ -39,6 +45,10 @@ def with_current_norms(
             moments = _plus(part.moments.copy(), part, part.dictionary.find(changed), changes)
         parts.append(replace(part, moments=moments, sizes=_inverse_norms(moments, level)))
     return Segments(tuple(parts), segments.removed)
+
+
+def _level(n_documents: int) -> float:
+    return 1 + np.log1p(n_documents)
 
 
 def _discounts(parts: Sequence[TermSegment], terms: Spellings) -> np.ndarray:
@@ -81,12 +91,17 @@ def _add_moments(arrays: tuple, terms: np.ndarray, powers: np.ndarray, moments: 
                 moments[document, 2] += square * second
 
 
-@kernel
 def _inverse_norms(moments: np.ndarray, level: float) -> np.ndarray:
-    inverses = np.empty(len(moments), np.float32)
+    """A kernel would round the roots in its vectorised loop otherwise than those at its end."""
+    norms = _squares(moments, level)
+    return np.divide(1, np.sqrt(norms, out=norms), out=norms)
+
+
+@kernel
+def _squares(moments: np.ndarray, level: float) -> np.ndarray:
+    """Infinite for a document that has no weight, so that its inverse norm is 0."""
+    squares = np.empty(len(moments), np.float32)
     for i in range(len(moments)):
         square = level * level * moments[i, 0] - 2 * level * moments[i, 1] + moments[i, 2]
-        inverses[i] = square
-    for i in range(len(inverses)):  # in a loop of its own, this is vectorised
-        inverses[i] = np.float32(inverses[i] > 0) / np.sqrt(max(inverses[i], _TINY))
-    return inverses
+        squares[i] = max(square, _TINY) if square > 0 else np.inf
+    return squares
