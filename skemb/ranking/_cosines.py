@@ -38,6 +38,11 @@ class Cosines:
     def of_vectors(cls, vectors: Any, vectorizer: Any, n_jobs: int | None) -> "Cosines":
         """Spoils sparse `vectors`. `vectorizer` is None if the user brings them ready."""
         require_documents(0 if vectors is None else vectors.shape[0])
+        return cls.of_matrix(vectors, vectorizer, n_jobs)
+
+    @classmethod
+    def of_matrix(cls, vectors: Any, vectorizer: Any, n_jobs: int | None) -> "Cosines":
+        """The same for a matrix that may have no rows."""
         held = None if vectorizer is None else Held(vectorizer)
         vectorizing = Vectorizing(held, vectors.shape[1], sparse.issparse(vectors))
         if not vectorizing.is_sparse:
@@ -91,6 +96,10 @@ class Cosines:
         fitted, order = self._fitted_terms
         names = fitted.dictionary.spellings.take(order).words()
         return with_frequencies(self.tfidf, names, fitted.frequencies[order], fitted.n_documents)
+
+    @property
+    def units(self) -> np.ndarray | None:
+        return self.index.units if isinstance(self.index, DenseIndex) else None
 
     @derived
     def postings(self) -> Any:

@@ -22,6 +22,8 @@ from skemb._text.documents import Documents
 from skemb._text.partitions import is_spread
 from skemb.ranking._ids import Ids, distinct_ids
 from skemb.ranking._searchable import Searchable, Wanted
+from skemb.ranking._shards import thresholds as on_shards
+from skemb.ranking._shards.model import Sharded
 from skemb.ranking._thresholds import groups, matches, pairs
 from skemb.results import SearchResult
 
@@ -53,7 +55,8 @@ class Ranker(TextTransformer[Model, Ids]):
         Parameters
         ----------
         X : iterable of str or of lists of str
-            The documents, read once. A one-column table works too.
+            The documents, read once. A one-column table works too. The index of a Dask bag or
+            Series stays on the cluster's workers; see `collect`.
         y : ignored
         ids : list of str or of int, default=None
             A distinct id for each document. None numbers the documents from 0.
@@ -77,6 +80,21 @@ class Ranker(TextTransformer[Model, Ids]):
             rows = training_rows()
             self._last_fit = fit
         return rows
+
+    def collect(self) -> Self:
+        """Bring the index from a Dask cluster to this machine, so that it outlives the cluster.
+
+        Any other ranker stays as it is.
+
+        Returns
+        -------
+        self
+        """
+        with self._update_lock():
+            fit = self._current_fit
+            if isinstance(fit.model, Sharded):
+                self._last_fit = Fit(fit.model.collected(), fit.record)
+        return self
 
     def add(self, X: Documents, ids: Iterable[Any] | None = None) -> Self:
         """Put further documents at the end of the collection, or start one with them.
@@ -191,7 +209,11 @@ class Ranker(TextTransformer[Model, Ids]):
             The scores that reach the threshold.
         """
         POSITIVE.check("matches", "threshold", threshold)
-        return matches(self._current_fit.model, X, threshold, self.n_jobs).to_csr()
+        model, n_jobs = self._current_fit.model, self.n_jobs
+        queries = model.read(X, n_jobs)
+        if isinstance(model, Sharded):
+            return on_shards.matches(model, queries, threshold, n_jobs).to_csr()
+        return matches(model, queries, threshold, n_jobs).to_csr()
 
     def pairs(self, threshold: float) -> Any:
         """Every pair of the collection's own documents that scores at least `threshold`, exactly.
@@ -207,7 +229,10 @@ class Ranker(TextTransformer[Model, Ids]):
             The score of each such pair of positions i < j, with document i as the query.
         """
         POSITIVE.check("pairs", "threshold", threshold)
-        return pairs(self._current_fit.model, threshold, self.n_jobs).to_csr()
+        model, n_jobs = self._current_fit.model, self.n_jobs
+        if isinstance(model, Sharded):
+            return on_shards.pairs(model, threshold, n_jobs).to_csr()
+        return pairs(model, model.own_queries(n_jobs), threshold, n_jobs).to_csr()
 
     def groups(self, threshold: float) -> np.ndarray:
         """A label for each document, which those share that a chain of `pairs` connects.
@@ -223,7 +248,10 @@ class Ranker(TextTransformer[Model, Ids]):
             Numbered from 0, in the order of each group's first document.
         """
         POSITIVE.check("groups", "threshold", threshold)
-        return groups(self._current_fit.model, threshold, self.n_jobs)
+        model, n_jobs = self._current_fit.model, self.n_jobs
+        if isinstance(model, Sharded):
+            return on_shards.groups(model, threshold, n_jobs).labels()
+        return groups(model, model.own_queries(n_jobs), threshold, n_jobs).labels()
 
     def _alone(self, query: Any) -> Documents:
         """A batch of one query."""
@@ -251,6 +279,13 @@ class Ranker(TextTransformer[Model, Ids]):
     def _transform(self, X: Documents) -> np.ndarray:
         model = self._current_fit.model
         return model.scores(model.read(X, self.n_jobs), self.n_jobs)
+
+    def _transform_lazily(self, X: Any) -> Any:
+        """Tasks that held the ranker would each hold its whole index."""
+        model = self._current_fit.model
+        if isinstance(model, Sharded) and model.shares_cluster_with(X):
+            return model.lazy_scores(X, self.n_jobs)
+        return super()._transform_lazily(X)
 
     def _feature_names(self) -> list[str]:
         return numbered_names(self, self.n_documents_)

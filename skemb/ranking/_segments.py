@@ -78,7 +78,9 @@ class Segments(Generic[Kind]):
         return [slots[a:b] - start for (a, b), start in zip(bounds, self.starts, strict=False)]
 
     def plus(self, part: Kind) -> "Segments[Kind]":
-        return Segments((*self.parts, part), self.removed) if len(part) else self
+        if not len(part):
+            return self
+        return Segments((*self.parts, part), self.removed) if self.starts[-1] else Segments((part,))
 
     def minus(self, positions: np.ndarray) -> "Segments[Kind]":
         slots = self.slots_of(positions)

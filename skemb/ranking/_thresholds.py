@@ -32,25 +32,44 @@ _BYTES_PER_HIT = 64  # twice what a result takes while it is sorted
 _SURELY_FITS = 1 << 20  # hits; asking for the memory takes longer than a search
 
 
-def matches(model: Searchable[Any], X: Any, threshold: float, n_jobs: int | None) -> Rows:
+def matches(model: Searchable[Any], queries: Queries, threshold: float, n_jobs: int | None) -> Rows:
     """A row for each query, with sorted columns."""
-    queries, as_vectors = model.read(X, n_jobs), model.as_vectors
-    result, join = _Result(threshold), None
-    if as_vectors and model.n_documents and len(queries) >= _FEWEST_JOINED:
-        join = cross_join(as_vectors(queries), as_vectors(model.own_queries(n_jobs)), threshold)
-    if join:
-        join.run(result.add, n_jobs)
-    else:
-        search = _Search(model, queries, threshold, n_jobs)
-        search.run(np.arange(len(queries)), lambda rows: [(rows, None)], result.add)
+    result = Result(threshold)
+    find_hits(model, queries, None, threshold, result.add, n_jobs)
     return result.rows(len(queries), model.n_documents)
 
 
-def pairs(model: Searchable[Any], threshold: float, n_jobs: int | None) -> Rows:
-    """Row i has the later documents that reach the threshold when document i is the query."""
-    queries, as_vectors = model.own_queries(n_jobs), model.as_vectors
+def find_hits(
+    model: Searchable[Any],
+    queries: Queries,
+    among: np.ndarray | None,
+    threshold: float,
+    take: Take,
+    n_jobs: int | None,
+) -> None:
+    """Hand the hits among some positions in order, or among all, to `take`."""
+    as_vectors, join = model.as_vectors, None
+    if as_vectors and model.n_documents and len(queries) >= _FEWEST_JOINED:
+        own = model.own_queries(n_jobs)
+        documents = own if among is None else own[among]
+        join = cross_join(as_vectors(queries), as_vectors(documents), threshold)
+    if not join:
+        search = _Search(model, queries, threshold, n_jobs)
+        search.run(np.arange(len(queries)), lambda rows: [(rows, among)], take)
+    elif among is None:
+        join.run(take, n_jobs)
+    else:
+        join.run(lambda hits: take(hits._replace(documents=among[hits.documents])), n_jobs)
+
+
+def pairs(model: Searchable[Any], queries: Queries, threshold: float, n_jobs: int | None) -> Rows:
+    """Row i has the later documents that reach the threshold when document i is the query.
+
+    `queries` are the model's own documents.
+    """
+    as_vectors = model.as_vectors
     everyone = np.arange(model.n_documents)
-    result, join = _Result(threshold), None
+    result, join = Result(threshold), None
     if as_vectors and len(everyone) >= _FEWEST_JOINED:
         join = own_join(as_vectors(queries), everyone, threshold, is_grouping=False)
     if join:
@@ -64,12 +83,14 @@ def pairs(model: Searchable[Any], threshold: float, n_jobs: int | None) -> Rows:
     return result.rows(len(everyone), len(everyone))
 
 
-def groups(model: Searchable[Any], threshold: float, n_jobs: int | None) -> np.ndarray:
-    """The connected components of the pairs, numbered in the order of their first documents.
+def groups(
+    model: Searchable[Any], queries: Queries, threshold: float, n_jobs: int | None
+) -> Forest:
+    """The connected components of the `pairs`.
 
     Identical documents, or twins, are represented by the first and the last of them.
     """
-    queries, as_vectors = model.own_queries(n_jobs), model.as_vectors
+    as_vectors = model.as_vectors
     everyone = np.arange(model.n_documents)
     firsts = model.first_twins(n_jobs)
     lasts = everyone.copy()
@@ -82,11 +103,16 @@ def groups(model: Searchable[Any], threshold: float, n_jobs: int | None) -> np.n
     if join:
         join.link(forest, n_jobs)
         # These scores are symmetric, so whatever pairs with one twin pairs with all.
-        is_paired = forest.sizes[forest.roots(firsts)] > 1
-        forest.link(everyone[is_paired], firsts[is_paired])
+        link_paired_twins(forest, firsts)
     else:
         _Grouping(forest, firsts, lasts).run(_Search(model, queries, threshold, n_jobs))
-    return forest.labels()
+    return forest
+
+
+def link_paired_twins(forest: Forest, firsts: np.ndarray) -> None:
+    """Link each document to its first twin, if that one has been linked to anything."""
+    [paired] = (forest.sizes[forest.roots(firsts)] > 1).nonzero()
+    forest.link(paired, firsts[paired])
 
 
 def _turned_forward(hits: Hits) -> Hits:
@@ -98,7 +124,7 @@ def _only_forward(hits: Hits) -> Hits:
     return Hits(*(array[is_forward] for array in hits))
 
 
-class _Result:
+class Result:
     """Takes hits in any order."""
 
     def __init__(self, threshold: float) -> None:

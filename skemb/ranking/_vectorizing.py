@@ -51,7 +51,9 @@ def are_vectors(X: Any) -> bool:
         return isinstance(first, list | tuple | np.ndarray) and np.asarray(first).dtype.kind == "f"
     if sparse.issparse(X):
         return True
-    if is_spread(X) or len(getattr(X, "shape", ())) != 2:
+    if is_spread(X):  # such as what a vectorizer has made of a Dask collection
+        return hasattr(type(X), "chunks") and X.ndim == 2 and X.dtype.kind == "f"
+    if len(getattr(X, "shape", ())) != 2:
         return False
     return np.asarray(X.iloc[:1] if hasattr(X, "iloc") else X[:1]).dtype.kind in "biuf"
 
@@ -74,7 +76,7 @@ def ready_vectors(X: Any) -> Any:
 def vectorize(vectorizer: Any, method: str, X: Documents) -> Any:
     """A float32 matrix that is ours to change if sparse, and then sorted. None for no documents."""
     model = unfrozen(vectorizer)
-    is_ours = isinstance(model, TextEstimator) and is_own(type(model))
+    is_ours = _is_ours(model)
     if not is_ours or is_spread(X):
         # Other transformers may read twice, take a table's column names for rows, or refuse [].
         X = list(checked_documents(X))
@@ -85,6 +87,16 @@ def vectorize(vectorizer: Any, method: str, X: Documents) -> Any:
     if len(getattr(vectors, "shape", ())) != 2:
         raise InputError("The vectorizer must give a matrix with a row for each document.")
     return vectors if is_ours else _checked(vectors)
+
+
+def fit_vectorizer(vectorizer: Any, X: Documents) -> None:
+    """Only ours know what to do with a Dask collection."""
+    with plain_output():
+        vectorizer.fit(X if _is_ours(vectorizer) else list(checked_documents(X)))
+
+
+def _is_ours(model: Any) -> bool:
+    return isinstance(model, TextEstimator) and is_own(type(model))
 
 
 def _checked(vectors: Any) -> Any:

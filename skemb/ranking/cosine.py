@@ -17,11 +17,13 @@ from skemb.counts.tfidf import TfIdf, keeps_every_term
 from skemb.ranking._cosines import Cosines
 from skemb.ranking._ids import Ids
 from skemb.ranking._ranker import Ranker
-from skemb.ranking._vectorizing import are_vectors, ready_vectors, vectorize
+from skemb.ranking._shards.building import shard_tfidf, shard_vectors
+from skemb.ranking._shards.model import Sharded, one_run_each
+from skemb.ranking._vectorizing import are_vectors, fit_vectorizer, ready_vectors, vectorize
 
 
 @with_shared_docs
-class CosineRanker(Ranker[Cosines]):
+class CosineRanker(Ranker[Cosines | Sharded]):
     """Rank documents by the cosine between their vectors and a query's.
 
     By default the vectors are those of ``TfIdf()``, and their idf follows `add` and `remove`. A
@@ -66,9 +68,7 @@ class CosineRanker(Ranker[Cosines]):
 
     vectorizer_ = FittedAttribute[Any]("model.vectorizer", is_optional=True, is_costly=True)
     postings_ = FittedAttribute[Any]("model.postings", is_optional=True, is_costly=True)
-    document_vectors_ = FittedAttribute[np.ndarray](
-        "model.index.units", is_optional=True, is_costly=True
-    )
+    document_vectors_ = FittedAttribute[np.ndarray]("model.units", is_optional=True, is_costly=True)
 
     def __init__(
         self, vectorizer: BaseEstimator | None = None, *, n_jobs: int | None = None
@@ -82,18 +82,24 @@ class CosineRanker(Ranker[Cosines]):
             tags.non_deterministic = get_tags(self.vectorizer).non_deterministic
         return tags
 
-    def _index(self, X: Documents) -> Cosines:
+    def _index(self, X: Documents) -> Cosines | Sharded:
         given, n_jobs = self.vectorizer, self.n_jobs
         if given is None and are_vectors(X):
             return Cosines.of_vectors(ready_vectors(X), None, n_jobs)
-        if given is None:
-            return Cosines.of_text(X, TfIdf(n_jobs=n_jobs), False, n_jobs)
+        text = one_run_each(X)
         if isinstance(given, FrozenEstimator):
             frozen = snapshot(given)  # its owner may train it further
+            if text:
+                return shard_vectors(text, frozen, n_jobs)
             return Cosines.of_vectors(vectorize(frozen, "transform", X), frozen, n_jobs)
-        vectorizer = clone(given)
+        vectorizer = TfIdf(n_jobs=n_jobs) if given is None else clone(given)
         if keeps_every_term(vectorizer):
-            return Cosines.of_text(X, vectorizer, True, n_jobs)
+            if text:
+                return shard_tfidf(text, vectorizer, given is not None, n_jobs)
+            return Cosines.of_text(X, vectorizer, given is not None, n_jobs)
+        if text:
+            fit_vectorizer(vectorizer, X)
+            return shard_vectors(text, vectorizer, n_jobs)
         return Cosines.of_vectors(vectorize(vectorizer, "fit_transform", X), vectorizer, n_jobs)
 
     def _alone(self, query: Any) -> Documents:

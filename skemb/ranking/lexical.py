@@ -11,6 +11,8 @@ from skemb._text.documents import Documents
 from skemb.counts._analyzer import Analyzer
 from skemb.ranking._ids import Ids
 from skemb.ranking._ranker import Ranker
+from skemb.ranking._shards.building import shard_terms
+from skemb.ranking._shards.model import Sharded, one_run_each
 from skemb.ranking._sparse.bags import TextReader
 from skemb.ranking._sparse.index import TermIndex
 from skemb.ranking._sparse.limits import Limits
@@ -18,7 +20,7 @@ from skemb.ranking._sparse.scorings import BM25, Jaccard, MatchingScore, Scoring
 
 
 @with_shared_docs
-class BM25Ranker(Ranker[TermIndex]):
+class BM25Ranker(Ranker[TermIndex | Sharded]):
     """Okapi BM25 in Lucene's form: the usual choice for keyword search.
 
     Each query word adds ``idf * tf / (tf + k1 * (1 - b + b * length / mean_length))``, with
@@ -87,12 +89,12 @@ class BM25Ranker(Ranker[TermIndex]):
         self.stemmer = stemmer
         self.n_jobs = n_jobs
 
-    def _index(self, X: Documents) -> TermIndex:
-        return replace(_index_text(X, self, BM25(self.k1, self.b)), feedback=int(self.feedback))
+    def _index(self, X: Documents) -> TermIndex | Sharded:
+        return _index_text(X, self, BM25(self.k1, self.b), int(self.feedback))
 
 
 @with_shared_docs
-class MatchingScoreRanker(Ranker[TermIndex]):
+class MatchingScoreRanker(Ranker[TermIndex | Sharded]):
     """Sum a document's TF-IDF weights over the query's distinct words.
 
     The weights are not normalised, so the score favours long documents.
@@ -153,12 +155,12 @@ class MatchingScoreRanker(Ranker[TermIndex]):
         self.stemmer = stemmer
         self.n_jobs = n_jobs
 
-    def _index(self, X: Documents) -> TermIndex:
+    def _index(self, X: Documents) -> TermIndex | Sharded:
         return _index_text(X, self, MatchingScore(self.tf, self.idf, self.log_base))
 
 
 @with_shared_docs
-class JaccardRanker(Ranker[TermIndex]):
+class JaccardRanker(Ranker[TermIndex | Sharded]):
     """The distinct words in both texts, over the distinct words in either.
 
     Words outside the vocabulary match nothing, but they count among the words in either.
@@ -212,14 +214,20 @@ class JaccardRanker(Ranker[TermIndex]):
         self.stemmer = stemmer
         self.n_jobs = n_jobs
 
-    def _index(self, X: Documents) -> TermIndex:
+    def _index(self, X: Documents) -> TermIndex | Sharded:
         return _index_text(X, self, Jaccard())
 
 
 def _index_text(
-    X: Documents, ranker: BM25Ranker | MatchingScoreRanker | JaccardRanker, scoring: Scoring
-) -> TermIndex:
+    X: Documents,
+    ranker: BM25Ranker | MatchingScoreRanker | JaccardRanker,
+    scoring: Scoring,
+    feedback: int = 0,
+) -> TermIndex | Sharded:
     reader = TextReader(Analyzer.of(ranker))
+    if text := one_run_each(X):
+        given = ranker.min_count, ranker.max_features
+        return shard_terms(text, reader, scoring, *given, feedback, ranker.n_jobs)
     bags = reader.read_collection(X, ranker.n_jobs)
     limits = Limits.of(ranker.min_count, ranker.max_features, bags)
-    return TermIndex.of(bags, reader, scoring, limits, ranker.n_jobs)
+    return replace(TermIndex.of(bags, reader, scoring, limits, ranker.n_jobs), feedback=feedback)

@@ -68,6 +68,11 @@ class SearchPipeline(Pipeline):
         self._ranker().remove(ids)
         return self
 
+    def collect(self) -> Self:
+        """Bring the index from a Dask cluster, as :meth:`BM25Ranker.collect` does."""
+        self._ranker().collect()
+        return self
+
     def find(
         self, query: Any, k: int = 10, min_score: float | None = None, among: Any = None
     ) -> list[tuple[Any, float]]:

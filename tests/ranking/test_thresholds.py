@@ -132,7 +132,7 @@ def test_no_margin_and_no_shelf_loses_a_pair(is_jaccard, monkeypatch):
             (joins.own_join(vectors, everyone, threshold, False), np.triu(scores, 1)),
         ):
             options = {"margin": random.choice([0, 0.5, 3, 50]), "n_shelves": random.integers(1, 6)}
-            result = _thresholds._Result(threshold)
+            result = _thresholds.Result(threshold)
             turn = (lambda hits: hits) if expected is scores else _thresholds._turned_forward
             replace(join, **options).run(lambda hits, r=result, turn=turn: r.add(turn(hits)), 1)
             found = result.rows(*scores.shape).to_csr()

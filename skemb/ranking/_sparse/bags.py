@@ -51,13 +51,16 @@ class TextReader(NamedTuple):
     def read_collection(self, X: Documents, n_jobs: int | None) -> Bags:
         """For a fit, which needs a term."""
         bags = self.read(X, n_jobs)
-        if len(bags) and self.analyzer.longest > 1 and not bags.terms.n_terms:
+        self.require_terms(len(bags), bags.terms.n_terms)
+        return bags
+
+    def require_terms(self, n_documents: int, n_terms: int) -> None:
+        if n_documents and self.analyzer.longest > 1 and not n_terms:
             raise InputError(
                 "The vocabulary is empty: no document is long enough for the shortest n-gram. "
                 "Lower ngram_range, and check the documents."
             )
-        require_tokens(len(bags), bags.terms.n_terms)
-        return bags
+        require_tokens(n_documents, n_terms)
 
 
 class ColumnReader(NamedTuple):

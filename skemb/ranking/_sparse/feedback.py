@@ -1,6 +1,7 @@
 """Expand queries with the terms of their best documents, by Rocchio's method on BM25's weights."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -10,6 +11,7 @@ from skemb.ranking._searchable import Wanted
 from skemb.ranking._sparse.bags import Bags
 from skemb.ranking._sparse.dictionary import Dictionary
 from skemb.ranking._sparse.scorings import BM25
+from skemb.results import SearchResult
 
 if TYPE_CHECKING:
     from skemb.ranking._sparse.index import TermIndex
@@ -24,16 +26,25 @@ _DOCUMENTS_AT_ONCE = 4096
 
 def expanded(queries: Bags, index: "TermIndex", n_jobs: int | None) -> Bags:
     """Each query with the terms of its best documents. The most that it can score stays."""
-    step = max(1, _DOCUMENTS_AT_ONCE // index.feedback)
-    if len(queries) > step:
-        blocks = np.split(np.arange(len(queries)), range(step, len(queries), step))
-        return _stacked([expanded(queries[rows], index, n_jobs) for rows in blocks])
-    scores, positions = index.search(queries, Wanted(index.feedback), n_jobs)
+    hits = index.search(queries, Wanted(index.feedback), n_jobs)
+    return expanded_by(queries, hits, partial(bags_at, index), index)
+
+
+def expanded_by(
+    queries: Bags, hits: SearchResult, fetch: Callable[[np.ndarray], list[Bags]], index: "TermIndex"
+) -> Bags:
+    """`fetch` gives the documents at some of the hits' positions, and `index` the statistics."""
+    scores, positions = hits
     askers, ranks = (positions >= 0).nonzero()
     if not len(askers):
         return queries
+    step = max(1, _DOCUMENTS_AT_ONCE // positions.shape[1])
+    if len(queries) > step:
+        blocks = np.split(np.arange(len(queries)), range(step, len(queries), step))
+        pieces = ((queries[rows], SearchResult(scores[rows], positions[rows])) for rows in blocks)
+        return stacked([expanded_by(*piece, fetch, index) for piece in pieces])
     distinct, documents = np.unique(positions[askers, ranks], return_inverse=True)
-    both = _stacked([queries, *_bags_at(index, distinct)])
+    both = stacked([queries, *fetch(distinct)])
     statistics, _ = index.statistics(both.terms)
     bm25 = cast(BM25, index.scoring)
     idf = bm25.queries(both.counts, statistics)[1] * (statistics.frequencies > 0)
@@ -54,14 +65,14 @@ def expanded_documents(documents: Bags, index: "TermIndex", n_jobs: int | None) 
     return expanded(documents[distinct], index, n_jobs)[rows]
 
 
-def _bags_at(index: "TermIndex", positions: np.ndarray) -> list[Bags]:
+def bags_at(index: "TermIndex", positions: np.ndarray) -> list[Bags]:
     """Of positions in order, from the segments that hold any."""
     segments = index.segments
     pairs = zip(segments.parts, segments.split(segments.slots_of(positions)), strict=True)
     return [part.bags[places] for part, places in pairs if len(places)]
 
 
-def _stacked(parts: Sequence[Bags]) -> Bags:
+def stacked(parts: Sequence[Bags]) -> Bags:
     dictionary, numbers = Dictionary.union([part.terms for part in parts])
     values = np.concatenate([part.counts.values for part in parts])
     columns = [new[part.counts.columns] for part, new in zip(parts, numbers, strict=True)]

@@ -16,11 +16,12 @@ from skemb.exceptions import InputError
 from skemb.ranking._searchable import Vectors, Wanted
 from skemb.ranking._segments import Allowed, Segments
 from skemb.ranking._sparse.bags import Bags, ColumnReader, TextReader
+from skemb.ranking._sparse.census import Census, Counted, total_size
 from skemb.ranking._sparse.dictionary import Dictionary, Spellings
 from skemb.ranking._sparse.feedback import expanded, expanded_documents
 from skemb.ranking._sparse.formulas import COSINE, JACCARD, WeightedQueries
 from skemb.ranking._sparse.limits import Limits, occurrences_in
-from skemb.ranking._sparse.norms import with_current_norms, with_fixed_norms
+from skemb.ranking._sparse.norms import with_current_norms, with_fixed_norms, with_norms_among
 from skemb.ranking._sparse.postings import Postings
 from skemb.ranking._sparse.scorer import Scorer
 from skemb.ranking._sparse.scorings import (
@@ -53,6 +54,7 @@ class TermIndex:
     limits: Limits
     segments: Segments[TermSegment]
     feedback: int = 0  # the best documents that a query is expanded from
+    census: Census | None = None  # of the whole collection, if this is a shard of it
 
     @classmethod
     def of(
@@ -60,6 +62,19 @@ class TermIndex:
     ) -> "TermIndex":
         segments = Segments((_segment(bags, scoring, limits, n_jobs),))
         return cls(reader, scoring, limits, segments)._updated(segments, Spellings.of([]))
+
+    @classmethod
+    def blank(cls, reader: TextReader, scoring: Scoring, limits: Limits) -> "TermIndex":
+        """One with no documents."""
+        return cls.of(reader.read([], 1), reader, scoring, limits, 1)
+
+    def as_shard(self, segments: Segments[TermSegment], census: Census) -> "TermIndex":
+        """With these settings, it scores some documents as the collection of `census` would.
+
+        It cannot be updated, and it expands no query, since that takes all the shards.
+        """
+        parts = tuple(_with_norms(part, self.scoring, census) for part in segments.parts)
+        return replace(self, segments=Segments(parts, segments.removed), feedback=0, census=census)
 
     @property
     def n_documents(self) -> int:
@@ -117,25 +132,26 @@ class TermIndex:
         """With a frequency of 0 for terms outside the limits; and their places in each segment."""
         parts = self.segments.parts
         places = [part.dictionary.find(terms) for part in parts]
-        frequencies = frequencies_in(parts, places)
+        if (census := self.census) is None:
+            counted, n_documents = places, self.segments.n_documents
+            frequencies = frequencies_in(parts, places)
+        else:
+            counted, n_documents = [census.dictionary.find(terms)], census.n_documents
+            frequencies = census.frequencies[counted[0]]
         if self.limits.max_features is not None:
             frequencies[self._commonest.find(terms) < 0] = 0
         elif self.limits.min_count > 1:
-            frequencies[occurrences_in(parts, places) < self.limits.min_count] = 0
-        return Statistics(terms, frequencies, self.segments.n_documents), places
+            frequencies[occurrences_in(self._counted, counted) < self.limits.min_count] = 0
+        return Statistics(terms, frequencies, n_documents), places
 
     @derived
     def mean_length(self) -> float:
-        pairs = zip(self.segments.parts, self.segments.split(self.segments.removed), strict=True)
-        total = sum(
-            part.sizes.sum(dtype=np.float64) - part.sizes[removed].sum(dtype=np.float64)
-            for part, removed in pairs
-        )
-        return total / self.n_documents if total else 1.0
+        total = total_size(self.segments) if self.census is None else self.census.total_size
+        return total / (self.census or self).n_documents if total else 1.0
 
     @derived
     def vocabulary(self) -> dict[Word, int]:
-        return positions(all_as_given(self._kept_terms.words()))
+        return vocabulary_of(self._kept_terms)
 
     @derived
     def postings(self) -> Any:
@@ -171,8 +187,12 @@ class TermIndex:
         return Scorer(part.postings, sizes, self.scoring.formula)
 
     @derived
+    def _counted(self) -> tuple[Counted, ...]:
+        return self.segments.parts if self.census is None else (self.census,)
+
+    @derived
     def _commonest(self) -> Dictionary:
-        return self.limits.commonest(self.segments.parts)
+        return self.limits.commonest(self._counted)
 
     def _weigh(self, bags: Bags) -> _Weighed:
         statistics, places = self.statistics(bags.terms)
@@ -229,11 +249,25 @@ class TermIndex:
         return cls(reader, scoring, limits, Segments((part,)), state.get("feedback", 0))
 
 
+def vocabulary_of(terms: Spellings) -> dict[Word, int]:
+    return positions(all_as_given(terms.words()))
+
+
 def _segment(bags: Bags, scoring: Scoring, limits: Limits, n_jobs: int | None) -> TermSegment:
     part = TermSegment.of(bags, scoring.sizes(bags.counts), scoring.document_tf(), n_jobs)
-    if isinstance(scoring, TfIdfCosine) and scoring.fitted is not None:
-        part = with_fixed_norms(part, scoring.term_weights(scoring.fitted.of(part.terms)))
+    part = _with_norms(part, scoring, None)
     return part if limits.keep_all else part.with_occurrences()
+
+
+def _with_norms(part: TermSegment, scoring: Scoring, census: Census | None) -> TermSegment:
+    """Without a census, norms that follow the idf are left to `with_current_norms`."""
+    if not isinstance(scoring, TfIdfCosine):
+        return part
+    if scoring.fitted is not None:
+        return with_fixed_norms(part, scoring.term_weights(scoring.fitted.of(part.terms)))
+    if census is None:
+        return part
+    return with_norms_among(part, census.as_fitted().of(part.terms).frequencies, census.n_documents)
 
 
 def _from_weights(words: bytes, weights: tuple, sizes: np.ndarray, scoring: Scoring) -> TermSegment:

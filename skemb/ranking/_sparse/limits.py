@@ -12,8 +12,8 @@ from skemb._native.columns import add_column_sums
 from skemb._text.vocabulary import Vocabulary, commonest_words, resolve_min_count
 from skemb.exceptions import InputError
 from skemb.ranking._sparse.bags import Bags
+from skemb.ranking._sparse.census import Counted
 from skemb.ranking._sparse.dictionary import Dictionary, Spellings
-from skemb.ranking._sparse.segment import TermSegment
 
 
 class Limits(NamedTuple):
@@ -27,6 +27,12 @@ class Limits(NamedTuple):
             return cls(1, max_features)
         occurrences = np.zeros(bags.terms.n_terms)
         add_column_sums(bags.counts, occurrences)
+        return cls.of_occurrences(min_count, max_features, occurrences)
+
+    @classmethod
+    def of_occurrences(
+        cls, min_count: int | str, max_features: int | None, occurrences: np.ndarray
+    ) -> "Limits":
         least = resolve_min_count(min_count, Vocabulary([], occurrences, int(occurrences.sum())))
         if least > occurrences.max():
             raise InputError(
@@ -50,7 +56,7 @@ class Limits(NamedTuple):
         counted = Vocabulary(terms.take(enough).words(), occurrences[enough], 0)
         return enough[commonest_words(counted, 1, self.max_features)]
 
-    def commonest(self, parts: Sequence[TermSegment]) -> Dictionary:
+    def commonest(self, parts: Sequence[Counted]) -> Dictionary:
         """The kept terms of all the parts. Only `max_features` needs such a pass over them."""
         dictionary, numbers = Dictionary.union([part.terms for part in parts])
         terms = dictionary.spellings
@@ -61,7 +67,7 @@ class Limits(NamedTuple):
         return Dictionary.of(terms.take(self.chosen(terms, occurrences)))
 
 
-def occurrences_in(parts: Sequence[TermSegment], places: list[np.ndarray]) -> np.ndarray:
+def occurrences_in(parts: Sequence[Counted], places: list[np.ndarray]) -> np.ndarray:
     """How often each of some terms occurs, given its place in each part."""
     pairs = zip((part.occurrences for part in parts), places, strict=True)
     return np.sum([counts[own] for counts, own in pairs if counts is not None], axis=0)

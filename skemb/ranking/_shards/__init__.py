@@ -1,0 +1,1 @@
+"""An index that stays on the workers of a Dask cluster, in shards of consecutive documents."""

@@ -1,0 +1,218 @@
+"""The model of a ranker whose documents are on a cluster."""
+
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import accumulate
+from typing import Any, NoReturn, cast
+
+import numpy as np
+
+from skemb._estimator.fit import State
+from skemb._native.caching import derived
+from skemb._text.documents import Documents, checked_documents
+from skemb._text.item_ids import Word
+from skemb._text.partitions import Partitions, client_of
+from skemb._text.spread_text import SpreadText
+from skemb._text.workers import Remote, Spread, Workers
+from skemb.exceptions import InputError
+from skemb.ranking._searchable import Wanted
+from skemb.ranking._segments import Segments
+from skemb.ranking._shards import shard as tasks
+from skemb.ranking._shards.asking import Asking, places_in
+from skemb.ranking._shards.shard import Portable, index_of, with_index
+from skemb.ranking._sparse.census import Census
+from skemb.ranking._sparse.index import TermIndex, vocabulary_of
+from skemb.results import SearchResult
+
+_GONE = (
+    "This ranker's index was on a Dask cluster that has been closed, or has lost the documents. "
+    "Fit it again, and call collect() or save the ranker while the cluster is running."
+)
+
+
+def one_run_each(X: Any) -> SpreadText | None:
+    """For each worker, if a cluster computes `X`."""
+    return SpreadText.of(X, run_characters=sys.maxsize)
+
+
+def new_shards(text: SpreadText, blank: Remote, n_jobs: int | None) -> Spread[Portable]:
+    """Shard i has worker i, so that those of different sets of workers can be listed together."""
+    workers, n_runs = text.workers, len(text.owners)
+    shards = text.map(tasks.started, [blank] * n_runs, [workers.n_jobs(n_jobs)] * n_runs)
+    return _placed(workers, [workers.addresses[i] for i in text.owners], shards.values)
+
+
+def census_over(shards: Spread[Portable]) -> Remote:
+    return shards.map(tasks.census_of).merged(Census.added)
+
+
+@dataclass(frozen=True, eq=False)
+class Sharded:
+    """A `Searchable` that is stored as the whole model that it stands for.
+
+    Updates go to the `plain` shards, of which each is an ordinary index of its own documents. A
+    lost one can therefore be made again without the history of the others. Queries go to the
+    `informed` shards, which share those arrays and have the statistics of the whole collection.
+    """
+
+    blank: Any  # the whole model without its documents, which reads queries
+    blank_on_workers: Remote
+    plain: Spread[Portable]
+    informed: Spread[Portable]
+    starts: list[int]  # the first document of each shard, and last the number of all
+    as_vectors = None
+
+    @classmethod
+    def of(
+        cls, blank: Any, on_workers: Remote, plain: Spread[Portable], census: Remote = None
+    ) -> "Sharded":
+        """It waits for the shards, so that their errors come out here."""
+        informed, n_shards = plain, len(plain.values)
+        if isinstance(index_of(blank), TermIndex):
+            census = census_over(plain) if census is None else census
+            informed = plain.map(tasks.informed, [on_workers] * n_shards, [census] * n_shards)
+        sizes = informed.map(tasks.size_of).gather()
+        return cls(blank, on_workers, plain, informed, [*accumulate(sizes, initial=0)])
+
+    @property
+    def n_documents(self) -> int:
+        return self.starts[-1]
+
+    @contextmanager
+    def cluster(self) -> Iterator[Workers]:
+        """Goes around every use of the shards."""
+        workers = self.plain.workers
+        if workers.client.status != "running" or self.blank_on_workers.cancelled():
+            raise RuntimeError(_GONE)
+        try:
+            yield workers
+        except CancelledError as error:
+            raise RuntimeError(_GONE) from error
+
+    def shares_cluster_with(self, X: Any) -> bool:
+        return client_of(X) is self.plain.workers.client
+
+    def asking(self, n_jobs: int | None) -> Asking:
+        workers, feedback = self.plain.workers, getattr(self.blank, "feedback", 0)
+        shards = self.informed.values
+        return Asking(workers.run, shards, self.starts, feedback, workers.n_jobs(n_jobs))
+
+    def read(self, X: Documents, n_jobs: int | None) -> Any:
+        """Feedback is left to the workers."""
+        return self.blank.read(X, n_jobs)
+
+    def scores(self, queries: Any, n_jobs: int | None) -> np.ndarray:
+        with self.cluster() as workers:
+            asking = self.asking(n_jobs)
+            return asking.scores(asking.expanded(workers.share(queries))).result()
+
+    def lazy_scores(self, X: Any, n_jobs: int | None) -> Any:
+        """Of a Dask collection on the same cluster, as a Dask array."""
+        with self.cluster() as workers:
+            asking = self.asking(n_jobs)._replace(run=partial(_run_later, workers))
+            queries = Partitions.of(X, partial(_read, Portable(self.blank), asking.n_jobs))
+            scores = queries.followed_by(lambda own: asking.scores(asking.expanded(own)))
+            return scores.to_rows(np.empty((0, self.n_documents), np.float32))
+
+    def search(self, queries: Any, wanted: Wanted, n_jobs: int | None) -> SearchResult:
+        with self.cluster() as workers:
+            asking = self.asking(n_jobs)
+            return asking.search(asking.expanded(workers.share(queries)), wanted).result()
+
+    def added(self, X: Documents, n_jobs: int | None) -> "Sharded":
+        """A Dask collection gives further shards, and other documents go to the last one."""
+        blank, shards, text = self.blank_on_workers, self.plain.values, None
+        with self.cluster() as workers:
+            with suppress(InputError):  # if it is empty, which is no error here
+                text = one_run_each(X) if self.shares_cluster_with(X) else None
+            if text:
+                new = new_shards(text, blank, n_jobs)
+                addresses = workers.addresses + new.workers.addresses
+                return self._with(_placed(workers, addresses, shards + new.values))
+            if not (documents := list(checked_documents(X))):
+                return self
+            arguments = shards[-1], workers.share(documents), blank, workers.n_jobs(n_jobs)
+            last = workers.run(len(shards) - 1, tasks.extended, *arguments)
+            return self._with(self.plain._replace(values=[*shards[:-1], last]))
+
+    def removed(self, positions: np.ndarray, n_jobs: int | None) -> "Sharded":
+        shards = self.plain.values.copy()
+        with self.cluster() as workers:
+            for i, shard in enumerate(shards):
+                if len(places := places_in(self.starts, i, positions)):
+                    shards[i] = workers.run(i, tasks.reduced, shard, places, workers.n_jobs(n_jobs))
+            return self._with(self.plain._replace(values=shards))
+
+    def collected(self) -> Any:
+        """The whole model, on this machine."""
+        with self.cluster():
+            parts = tuple(shard.model.segments.whole for shard in self.informed.gather())
+        index = replace(index_of(self.blank), segments=Segments((Segments(parts).whole,)))
+        return with_index(self.blank, index)
+
+    def own_queries(self, n_jobs: int | None) -> Any:
+        return self.collected().own_queries(n_jobs)
+
+    def first_twins(self, n_jobs: int | None) -> np.ndarray:
+        return self.collected().first_twins(n_jobs)
+
+    @derived
+    def vocabulary(self) -> dict[Word, int]:
+        with self.cluster():
+            census = self.plain.map(tasks.census_with_occurrences).reduce(Census.added)
+        kept = self.blank.limits.chosen(census.terms, cast(np.ndarray, census.occurrences)[:-1])
+        return vocabulary_of(census.terms.take(kept))
+
+    @derived
+    def vectorizer(self) -> Any:
+        model, index = self.blank, self.blank.index
+        if model.tfidf is not None and index.scoring.fitted is None:  # its idf follows updates
+            with self.cluster():
+                fitted = census_over(self.plain).result().as_fitted()
+            model = with_index(model, replace(index, scoring=index.scoring._replace(fitted=fitted)))
+        return model.vectorizer
+
+    @derived
+    def postings(self) -> Any:
+        return self.collected().postings if self._is_sparse else None
+
+    @derived
+    def units(self) -> np.ndarray | None:
+        return None if self._is_sparse else self.collected().units
+
+    def state(self) -> State:
+        return self.collected().state()
+
+    @classmethod
+    def restore(cls, state: State) -> NoReturn:
+        raise TypeError("The state of shards is that of a whole model, which restores it.")
+
+    @property
+    def _is_sparse(self) -> bool:
+        return isinstance(index_of(self.blank), TermIndex)
+
+    def _with(self, plain: Spread[Portable]) -> "Sharded":
+        return Sharded.of(self.blank, self.blank_on_workers, plain)
+
+
+def _placed(workers: Workers, addresses: list[str], shards: list[Remote]) -> Spread[Portable]:
+    return Spread(workers._replace(addresses=addresses), shards, [*range(len(shards))])
+
+
+def _read(blank: Portable, n_jobs: int, documents: Documents) -> Any:
+    return blank.model.read(documents, n_jobs)
+
+
+def _run_later(
+    workers: Workers, worker: int | None, function: Callable[..., Any], *arguments: Any
+) -> Any:
+    """As `Workers.run`, but as a part of a lazy graph."""
+    from dask import annotate, delayed
+
+    place = {"workers": [workers.addresses[worker or 0]], "allow_other_workers": True}
+    with annotate(**({} if worker is None else place)):
+        return delayed(function, pure=False)(*arguments)
