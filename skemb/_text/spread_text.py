@@ -43,12 +43,16 @@ class SpreadText(NamedTuple):
         runs = [
             (i, start, stop) for i, (start, stop) in enumerate(pairwise(bounds)) if start < stop
         ]
+        holders = client.who_has(partitions)
+
+        def piece(owner: int, i: int, part: tuple[int, int] | None) -> Remote:
+            if part is None and workers.addresses[owner] in holders[partitions[i].key]:
+                return partitions[i]
+            return workers.run(None, _part, partitions[i], *(part or (0, None)))
+
         pieces = [
-            [
-                partitions[i] if part is None else workers.run(None, _part, partitions[i], *part)
-                for i, part in overlaps(firsts, start, stop)
-            ]
-            for _, start, stop in runs
+            [piece(i // n_each, *overlap) for overlap in overlaps(firsts, start, stop)]
+            for i, start, stop in runs
         ]
         starts = [start for _, start, _ in runs] + [bounds[-1]]
         return cls(workers, pieces, [i // n_each for i, _, _ in runs], starts)
@@ -87,8 +91,12 @@ def _measure(partition: Any) -> tuple[int, int]:
     return len(lengths), sum(lengths)
 
 
-def _part(partition: Any, start: int, stop: int) -> list[Any]:
-    return [*islice(iterate_documents(partition), start, stop)]
+class _Documents(list[Any]):
+    """Dask pickles it whole. A plain list travels item by item, which is slower than reading it."""
+
+
+def _part(partition: Any, start: int, stop: int | None) -> _Documents:
+    return _Documents(islice(iterate_documents(partition), start, stop))
 
 
 def _with_row_from(start: int, error: InputError) -> InputError:
