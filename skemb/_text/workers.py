@@ -51,6 +51,12 @@ class Workers(NamedTuple):
             getitem, [items] * n_items, range(n_items), pure=False, **self._place(worker)
         )
 
+    def holders(self, values: Sequence[Remote]) -> list[int]:
+        """A worker that holds each finished value, or the first worker if none does."""
+        numbers = {address: i for i, address in enumerate(self.addresses)}
+        held = self.client.who_has(values)
+        return [max((numbers.get(one, 0) for one in held[v.key]), default=0) for v in values]
+
     def gather(self, values: Sequence[Remote]) -> list[Any]:
         return self.client.gather(list(values))
 
