@@ -17,7 +17,7 @@ from skemb._text.documents import Documents, checked_documents
 from skemb._text.item_ids import Word
 from skemb._text.partitions import Partitions, client_of
 from skemb._text.spread_text import SpreadText
-from skemb._text.workers import Remote, Spread, Workers
+from skemb._text.workers import Parcel, Remote, Spread, Workers
 from skemb.exceptions import InputError
 from skemb.ranking._searchable import Wanted
 from skemb.ranking._segments import Segments
@@ -135,8 +135,11 @@ class Sharded:
                 return self._with(_placed(workers, addresses, shards + new.values))
             if not (documents := list(checked_documents(X))):
                 return self
-            arguments = shards[-1], workers.share(documents), blank, workers.n_jobs(n_jobs)
-            last = workers.run(len(shards) - 1, tasks.extended, *arguments)
+            home = len(shards) - 1
+            arrived = workers.run(home, Parcel(documents))  # a list is slow to change workers
+            last = workers.run(
+                home, tasks.extended, shards[home], arrived, blank, workers.n_jobs(n_jobs)
+            )
             return self._with(self.plain._replace(values=[*shards[:-1], last]))
 
     def removed(self, positions: np.ndarray, n_jobs: int | None) -> "Sharded":
