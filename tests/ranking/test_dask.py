@@ -145,7 +145,7 @@ def test_twins_that_pair_only_with_another_shard():
     "make",
     [
         lambda: spread(TEXTS, 1),
-        lambda: spread(TEXTS, 40).filter(lambda text: text.startswith("t2")),  # most are empty
+        lambda: spread(TEXTS, 9).filter(lambda text: text in TEXTS[1:6]),  # most are empty
         lambda: spread(["w1 lonely"]),
         lambda: spread([*[""] * 9, "w1"]),  # one shard has no word
         lambda: spread([text.split() for text in TEXTS]),
@@ -220,6 +220,11 @@ def test_nothing_comes_to_the_client_unless_it_is_asked_for(monkeypatch):
     ranker.add(X).add(["w1"]).remove([0]).find("w1", among=[1, 2])
     ranker.pairs(9), ranker.groups(9), ranker.matches(QUERIES, 9), ranker.vocabulary_
     repr(ranker), ranker._repr_html_(), clone(ranker), copy.copy(ranker)
+
+
+def test_a_ranker_goes_into_a_task_whole(client):
+    ranker = BM25Ranker().fit(spread(TEXTS))
+    assert client.submit(ranker.find, "w1").result() == ranker.find("w1")
 
 
 def test_default_ids_take_no_memory():

@@ -88,6 +88,10 @@ class Sharded:
         workers = self.plain.workers
         if workers.client.status != "running" or self.blank_on_workers.cancelled():
             raise RuntimeError(_GONE)
+        if workers.client.asynchronous:  # as in `scatter`, which pickles in the client's event loop
+            raise RuntimeError(
+                "Dask cannot wait for this ranker's shards here. Call collect() first."
+            )
         try:
             yield workers
         except CancelledError as error:

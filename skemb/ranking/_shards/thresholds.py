@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+import skemb.ranking._thresholds as local
 from skemb._native.rows import Rows
 from skemb._text.workers import Remote
-from skemb.ranking import _thresholds as local
 from skemb.ranking._join.candidates import Hits
 from skemb.ranking._join.forest import Forest
 from skemb.ranking._shards.model import Sharded
