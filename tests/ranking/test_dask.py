@@ -268,3 +268,14 @@ def test_a_killed_worker_changes_no_result(client):
     assert_same_hits(ranker, oracle)
     assert_same_pairs(ranker, oracle, 9)
     assert_same_hits(ranker.add(["w2"]).collect(), oracle.add(["w2"]))
+
+
+def test_a_retiring_worker_hands_its_shards_on(client):
+    client.wait_for_workers(2)
+    rankers = [CosineRanker(), BM25Ranker(feedback=2, max_features=150)]
+    oracles = [clone(ranker).fit(TEXTS).remove([1, 200]) for ranker in rankers]
+    rankers = [ranker.fit(spread(TEXTS)).remove([1, 200]) for ranker in rankers]
+    assert client.retire_workers([min(client.nthreads())])
+    for ranker, oracle in zip(rankers, oracles, strict=True):
+        assert_same_hits(ranker, oracle)
+        assert_same_hits(ranker.add(["w2"]), oracle.add(["w2"]))
