@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skemb._text.workers import Remote, Result, Spread, Workers
-
-_ADDED_AT_ONCE = 512  # rows, whose temporary copy stays in the cache
+from skemb.vectors._dense_rows import add_rows
 
 
 class Shards(NamedTuple):
@@ -87,9 +86,6 @@ def _row_type(shard: np.ndarray) -> tuple[tuple[int, ...], np.dtype]:
 def _sum(terms: tuple[int, int], places: list[np.ndarray], parts: list[np.ndarray]) -> np.ndarray:
     """In the order of the runs, so that the result does not depend on timing."""
     total = np.zeros((terms[1] - terms[0], *parts[0].shape[1:]), parts[0].dtype)
-    total[places[0]] = parts[0]
-    for rows, part in zip(places[1:], parts[1:], strict=True):
-        for start in range(0, len(rows), _ADDED_AT_ONCE):
-            block = slice(start, start + _ADDED_AT_ONCE)
-            total[rows[block]] += part[block]
+    for rows, part in zip(places, parts, strict=True):
+        add_rows(total, rows, part)
     return total

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skemb._native.jit import inlined, kernel, read_only
+from skemb._native.jit import inlined, kernel, kernel_family, read_only
 from skemb._native.norms import NORM_POWERS, scale_to_unit
 from skemb._native.rows import Rows, row_blocks
 from skemb._native.simd import LANES, eight_vectors, fma, load, prefetch_to_read, store, zeros
-from skemb._native.sizes import require_size
+from skemb._native.sizes import require_below, require_size
 from skemb._native.threads import run_jobs
 
 NO_VECTOR = read_only(np.empty(0, np.float32))
@@ -64,6 +64,23 @@ def add_product(weights: Rows, matrix: np.ndarray, out: np.ndarray, n_jobs: int 
         out[rows] += multiply_all(weights.block(rows), matrix, n_jobs=1)
 
     run_jobs(add, row_blocks(weights.offsets, _JOB_ENTRIES, _JOB_ROWS), n_jobs)
+
+
+def add_rows(matrix: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:
+    """``matrix[rows] += values`` for a contiguous matrix, without the copies that numpy makes."""
+    require_size("the added rows", values.shape, (len(rows), *matrix.shape[1:]))
+    require_below("The added rows' places", rows, len(matrix))
+    if values.size:
+        tables = matrix.reshape(len(matrix), -1), read_only(values.reshape(len(values), -1))
+        _add_rows(matrix.dtype.name)(*tables, rows.astype(np.int64))
+
+
+@kernel_family
+def _add_rows(matrix: np.ndarray, values: np.ndarray, rows: np.ndarray) -> None:
+    for i, row in enumerate(rows):
+        target, added = matrix[row], values[i]
+        for column in range(len(added)):
+            target[column] += added[column]
 
 
 def multiply(weights: Rows, matrix: np.ndarray, out: np.ndarray, finish: Finish) -> None:

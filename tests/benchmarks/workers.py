@@ -2,15 +2,19 @@
 
 import tempfile
 import tracemalloc
+from collections import Counter
+from operator import getitem
 from pathlib import Path
+from unittest import mock
 
-import dask
 from dask import bag
 from distributed import Client, wait
 from sklearn.base import clone
 
 import skemb
-from skemb.trained._word2vec.rounds import rounds_of
+from skemb._text.spread_text import SpreadText
+from skemb._text.workers import Workers
+from skemb.trained._word2vec import copies
 from tests.benchmarks import data, quality
 from tests.benchmarks.harness import THREADS, measure, print_table
 from tests.benchmarks.scale import SETTINGS
@@ -18,9 +22,9 @@ from tests.benchmarks.scale import SETTINGS
 SKIP_GRAM = skemb.SkipGram(epochs=5, min_count=5, **SETTINGS)
 
 
-def cluster_of(n_workers, **options):
+def cluster_of(n_workers):
     local = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": None}
-    return Client(n_workers=n_workers, threads_per_worker=1, protocol="tcp", **local, **options)
+    return Client(n_workers=n_workers, threads_per_worker=1, **local)
 
 
 def on_workers(texts, n_partitions, folder):
@@ -63,35 +67,66 @@ def scores_of(folder, model):
     return quality.word_scores(folder, model.word_vectors_.words, model.word_vectors_.matrix)
 
 
+class Held:
+    def __init__(self, value, owner):
+        self.value, self.owner, self.holders = value, owner, {owner}
+
+    def result(self):
+        return self.value
+
+
+class InTurn(Workers):
+    """Runs each task at once in this process, and counts the bytes that would change workers.
+
+    The tasks are pure, so they give what a cluster gives, and far sooner on a few cores.
+    """
+
+    def run(self, worker, function, *arguments):
+        def fetched(item):
+            if type(item) is list:
+                return [*map(fetched, item)]
+            if not isinstance(item, Held):
+                return item
+            if worker not in item.holders and function in (copies.merge_shard, copies.caught_up):
+                size = sum(array.nbytes for change in item.value for array in change)
+                self.client.update({worker: size, item.owner: size})
+                item.holders.add(worker)
+            return item.value
+
+        self.client.update(["tasks", function])
+        return Held(function(*map(fetched, arguments)), worker)
+
+    def split(self, worker, items, n_items):
+        return [self.run(worker, getitem, items, i) for i in range(n_items)]
+
+    def gather(self, values):
+        return [held.value for held in values]
+
+
 def copies_row(folder, model, texts, n_workers):
-    """The workers are threads of this process, which talk through sockets."""
-
-    def traffic(dask_worker):
-        logs = dask_worker.transfer_incoming_log, dask_worker.transfer_outgoing_log
-        entries = (entry["keys"].items() for log in logs for entry in log)
-        in_rounds = ("getitem", "merge_shard")
-        return sum(size for keys in entries for key, size in keys if str(key).startswith(in_rounds))
-
-    with (
-        dask.config.set({"distributed.admin.low-level-log-length": None}),
-        cluster_of(n_workers, processes=False) as client,
-        tempfile.TemporaryDirectory() as work,
-    ):
-        model.fit(on_workers(texts, 8, work))
-        most = max(map(traffic, client.cluster.workers.values()))
-    epochs = range(n_epochs := model.n_epochs_)
-    n_rounds = sum(len(rounds_of(epoch, n_epochs, n_workers, 1)) for epoch in epochs)
-    return scores_of(folder, model) | {"Rounds": n_rounds, "MB a round": most / n_rounds / 1e6}
+    counts = Counter()
+    workers = InTurn(counts, [*range(n_workers)], 1)
+    text = SpreadText(workers, [[Held({0: texts}, 0)]], [0], [0, len(texts)])
+    with mock.patch.object(SpreadText, "of", return_value=text):
+        model.fit(texts)
+    n_rounds = counts[copies.merge_shard] // n_workers
+    megabytes = max(counts[worker] for worker in range(n_workers)) / n_rounds / 1e6
+    costs = {"Rounds": n_rounds, "MB a round": megabytes, "Tasks": counts["tasks"]}
+    return scores_of(folder, model) | costs
 
 
-def copies(folder):
+def many_copies(folder):
     texts = data.word_benchmark(folder)
-    for title, model, counts in [
-        ("SkipGram", SKIP_GRAM, (2, 16, 32)),
-        ("SkipGram's defaults", skemb.SkipGram(random_state=0), (2, 16, 32)),
-        ("FastTextEmbedder, a quarter", skemb.FastTextEmbedder(random_state=0), (2, 16)),
+    for title, model, own, counts in [
+        ("SkipGram", SKIP_GRAM, texts, (2, 16, 32)),
+        ("SkipGram's defaults", skemb.SkipGram(random_state=0), texts, (2, 16, 32)),
+        (
+            "FastTextEmbedder",
+            skemb.FastTextEmbedder(random_state=0),
+            texts[: len(texts) // 4],
+            [16],
+        ),
     ]:
-        own = texts[: len(texts) // 4] if "quarter" in title else texts
         rows = {"One machine": scores_of(folder, clone(model).set_params(n_jobs=THREADS).fit(own))}
         rows |= {f"{n} copies": copies_row(folder, clone(model), own, n) for n in counts}
         print_table(title, rows)
@@ -121,4 +156,4 @@ def client_memory(folder):
     print_table("The client's peak MB", rows)
 
 
-BENCHMARKS = [speed, copies, client_memory]
+BENCHMARKS = [speed, many_copies, client_memory]

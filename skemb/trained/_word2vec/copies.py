@@ -14,6 +14,7 @@ from skemb.trained._word2vec.plan import Plan, Recipe
 from skemb.trained._word2vec.sampling import Drawing
 from skemb.trained._word2vec.trainer import Trainer, threads_for
 from skemb.trained._word2vec.weights import Use, Weights
+from skemb.vectors._dense_rows import add_rows
 
 Replica = list[np.ndarray]  # the input matrix and the context matrix
 Changes = tuple[Change, ...]  # of those two
@@ -49,7 +50,7 @@ class Round(NamedTuple):
 
 class Outcome(NamedTuple):
     progress: Progress  # with the loss of the copy, if an epoch has ended
-    stiffness: tuple[Stiffness, Stiffness]  # of the replica, and so the same on every worker
+    stiffness: tuple[Stiffness, ...]  # of the trained copy, by which its worker merges a shard
 
 
 def first_replica(orders: Orders) -> Replica:
@@ -73,15 +74,14 @@ def train_copy(
     # Threads that race would not give the same changes when the task is run again.
     schedule = recipe.schedule(share, n_threads, random, is_seeded=True)
     weights = weights_of(recipe, replica, n_threads * (n_threads > 1), schedule.longest_job)
-    check_not_diverged(recipe.learning_rate, *(matrix[:N_COMMON] for matrix in replica))
-    stiffness = (
-        Stiffness.of(replica[1][:N_COMMON], orders.as_context),
-        Stiffness.of(weights.first_words(N_COMMON), orders.as_input),
-    )
     steps = _Steps(weights, n_threads, recipe.architecture.drawing())
     trainer, done = Trainer(share, recipe, weights, watch=steps.add), list[int]()
     run_in_step(trainer.train, schedule.jobs(*turn), n_threads, done.append)
     progress = trainer.measurer(schedule.probe())() if turn.stop == 1 else Progress(0, 0, 0)
+    # That of the replica would be too low while the vectors grow, and the merge would overshoot.
+    partners = weights.contexts.values[:N_COMMON], weights.first_words(N_COMMON)
+    check_not_diverged(recipe.learning_rate, *partners)
+    stiffness = tuple(map(Stiffness.of, partners, (orders.as_context, orders.as_input)))
 
     matrices = zip(weights.matrices, replica, steps.totals(), strict=False)
     by_matrix = [_changes(new.own, old, own, orders.n_copies) for new, old, own in matrices]
@@ -98,7 +98,7 @@ def caught_up(replica: Replica, by_shard: list[Changes]) -> Replica:
     matrices = [matrix.copy() for matrix in replica]
     for changes in by_shard:
         for matrix, change in zip(matrices, changes, strict=True):
-            change.add_to(matrix)
+            add_rows(matrix, change.rows, change.values)
     return matrices
 
 

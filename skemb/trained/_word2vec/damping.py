@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skemb.vectors._dense_rows import add_rows
+
 N_COMMON = 4096  # words, which stand for all as partners
 _N_STIFF = 8
 _LEAST_CURVATURE = 1e-6
-_BLOCK_ROWS = 512  # so that the copies which indexing makes stay in the cache
+_BLOCK_ROWS = 512  # whose temporaries stay in the cache
 
 
 class Change(NamedTuple):
@@ -22,11 +24,6 @@ class Change(NamedTuple):
     rows: np.ndarray
     values: np.ndarray
     steps: np.ndarray  # for each row, the sum of the rates that have moved it
-
-    def add_to(self, matrix: np.ndarray) -> None:
-        for start in range(0, len(self.rows), _BLOCK_ROWS):
-            block = slice(start, start + _BLOCK_ROWS)
-            matrix[self.rows[block]] += self.values[block]
 
 
 class Stiffness(NamedTuple):
@@ -50,7 +47,7 @@ class Stiffness(NamedTuple):
         settled_apart = np.zeros((len(rows), len(self.curvatures)), np.float32)
         for change in changes:
             places = rows.searchsorted(change.rows)
-            change._replace(rows=places).add_to(values)
+            add_rows(values, places, change.values)
             steps[places] += change.steps
             settled_apart[places] += self._share_settled(change.steps)
         factors = self._share_settled(steps) / settled_apart

@@ -58,8 +58,8 @@ def test_each_token_is_trained_on_once_and_only_changed_rows_travel(monkeypatch)
     assert np.mean(n_rows) < 0.6 * 2 * len(model.word_vectors_)
 
 
-def test_eight_copies_learn_the_topics():
-    with cluster_of(8):
+def test_six_copies_learn_the_topics():
+    with cluster_of(6):
         model = SkipGram(n_components=16, epochs=3, random_state=0)
         model.fit(bag.from_sequence(topical(10_000)[0], npartitions=3))
     assert topic_purity(model.word_vectors_) > 0.95
