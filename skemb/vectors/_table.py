@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from mmap import mmap
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from skemb._native.caching import derived
 from skemb._native.jit import read_only
 from skemb._native.norms import inverse_norms
-from skemb._native.rows import Rows, read_only_matrix
+from skemb._native.rows import Rows, check_indices, csr_type, read_only_matrix
 from skemb._native.sizes import require_size
 from skemb._parameters import is_integer
 from skemb._text.item_ids import Word, all_as_given, as_text
@@ -96,3 +98,21 @@ class WordTable:
         reader = Reader(tokenizer, self.words, aliases)
         self._last_reader[:] = [(key, reader)]
         return reader
+
+
+def own_matrix(matrix: Any) -> Any:
+    """As float32, in memory that the caller cannot change."""
+    if sparse.issparse(matrix):
+        check_indices(matrix)
+        matrix = csr_type()(matrix, dtype=np.float32, copy=True)
+        matrix.sum_duplicates()
+        return matrix
+    return np.array(matrix, np.float32, copy=None if _is_fixed(matrix) else True, order="C")
+
+
+def _is_fixed(matrix: Any) -> bool:
+    """A read-only array proves nothing: it may be a view, as pandas gives, of one that is not."""
+    owner = matrix
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    return isinstance(owner, mmap) and memoryview(owner).readonly

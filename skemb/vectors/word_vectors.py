@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from mmap import mmap as MappedFile
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,7 +9,6 @@ from scipy import sparse
 
 from skemb._migrations import VERSION, VERSION_KEY, upgraded
 from skemb._native.norms import unit_rows
-from skemb._native.rows import check_indices, csr_type
 from skemb._parameters import NONE, RULES, integer, is_integer, is_word, one_of
 from skemb._text import utf8
 from skemb._text.item_ids import Word, are_ids, as_text, odd_word
@@ -24,7 +22,7 @@ from skemb.vectors._files.saving import save, save_projector
 from skemb.vectors._files.streams import Source
 from skemb.vectors._files.table import ReadOptions
 from skemb.vectors._subwords import Subwords
-from skemb.vectors._table import WordTable
+from skemb.vectors._table import WordTable, own_matrix
 
 __all__ = ["WordVectors"]
 
@@ -57,7 +55,7 @@ class WordVectors:
         if isinstance(words, str):
             raise InputError("words is a single string. Pass a list of words, one for each row.")
         words = tuple(words.tolist() if isinstance(words, np.ndarray) else words)
-        matrix = _own_matrix(matrix)
+        matrix = own_matrix(matrix)
         counts = None if counts is None else np.array(counts, np.int64)
         if matrix.ndim != 2 or matrix.shape[0] != len(words) or 0 in matrix.shape:
             raise InputError(
@@ -256,12 +254,21 @@ class WordVectors:
         hits = zip(found.indices[0].tolist(), found.scores[0].tolist(), strict=True)
         return [(words[row], score) for row, score in hits if row not in given][:k]
 
-    def analogy(self, a: Word, b: Word, c: Word, k: int = 1, **options: Any) -> list[Any]:
-        """`a` is to `b` as `c` is to what? The words nearest to b - a + c, other than those.
-
-        It takes `method`, `max_words` and `among` as `most_similar` does, and gives the same.
-        """
-        return self.most_similar(k=k, positive=[b, c], negative=[a], **options)
+    def analogy(
+        self,
+        a: Word,
+        b: Word,
+        c: Word,
+        k: int = 1,
+        *,
+        method: Literal["add", "mul"] = "add",
+        max_words: int | None = None,
+        among: Iterable[Word] | None = None,
+    ) -> list[tuple[Any, float]]:
+        """`a` is to `b` as `c` is to what? The words nearest to b - a + c, other than those."""
+        return self.most_similar(
+            k=k, positive=[b, c], negative=[a], method=method, max_words=max_words, among=among
+        )
 
     def search(
         self,
@@ -372,20 +379,3 @@ def vectors_over(table: WordTable) -> WordVectors:
     vectors = WordVectors.__new__(WordVectors)
     vectors._table = table
     return vectors
-
-
-def _own_matrix(matrix: Any) -> Any:
-    if sparse.issparse(matrix):
-        check_indices(matrix)
-        matrix = csr_type()(matrix, dtype=np.float32, copy=True)
-        matrix.sum_duplicates()
-        return matrix
-    return np.array(matrix, np.float32, copy=None if _is_fixed(matrix) else True, order="C")
-
-
-def _is_fixed(matrix: Any) -> bool:
-    """A read-only array proves nothing: it may be a view, as pandas gives, of one that is not."""
-    owner = matrix
-    while isinstance(owner, np.ndarray):
-        owner = owner.base
-    return isinstance(owner, MappedFile) and memoryview(owner).readonly

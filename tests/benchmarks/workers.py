@@ -1,6 +1,7 @@
 """Dask's workers against threads: time, the quality and traffic of many copies, and memory."""
 
 import tempfile
+import time
 import tracemalloc
 from collections import Counter
 from operator import getitem
@@ -94,7 +95,10 @@ class InTurn(Workers):
             return item.value
 
         self.client.update(["tasks", function])
-        return Held(function(*map(fetched, arguments)), worker)
+        values, start = [*map(fetched, arguments)], time.perf_counter()
+        result = function(*values)
+        self.client[function, "seconds"] += time.perf_counter() - start
+        return Held(result, worker)
 
     def split(self, worker, items, n_items):
         return [self.run(worker, getitem, items, i) for i in range(n_items)]
@@ -111,7 +115,9 @@ def copies_row(folder, model, texts, n_workers):
         model.fit(texts)
     n_rounds = counts[copies.merge_shard] // n_workers
     megabytes = max(counts[worker] for worker in range(n_workers)) / n_rounds / 1e6
-    costs = {"Rounds": n_rounds, "MB a round": megabytes, "Tasks": counts["tasks"]}
+    merging = counts[copies.merge_shard, "seconds"] + counts[copies.caught_up, "seconds"]
+    costs = {"Rounds": n_rounds, "Tasks": counts["tasks"], "MB a round": megabytes}
+    costs["Merging, ms"] = 1e3 * merging / n_rounds / n_workers
     return scores_of(folder, model) | costs
 
 
