@@ -125,7 +125,7 @@ def many_copies(folder):
     texts = data.word_benchmark(folder)
     for title, model, own, counts in [
         ("SkipGram", SKIP_GRAM, texts, (2, 16, 32)),
-        ("SkipGram's defaults", skemb.SkipGram(random_state=0), texts, (2, 16, 32)),
+        ("SkipGram's defaults", skemb.SkipGram(random_state=0), texts, (16, 32)),
         (
             "FastTextEmbedder",
             skemb.FastTextEmbedder(random_state=0),

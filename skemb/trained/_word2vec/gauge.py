@@ -10,7 +10,7 @@ import numpy as np
 
 from skemb.trained._word2vec.weights import Weights
 
-_POWER = 0.7  # a little less than there, which costs one machine nothing and suits subwords
+_POWER = 0.7  # a little less than there, which suits subwords better
 _RIDGE = 1e-3  # of the mean variance, for directions that no word takes
 _BLOCK_ROWS = 4096
 
