@@ -10,14 +10,13 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from scipy import sparse
 
-from skemb._text.workers import Parcel
+from skemb._text.workers import Parcel, in_fixed_tree
 from skemb.exceptions import InputError
 
 Partition = TypeVar("Partition")
 Result = TypeVar("Result")
 
 ROW_NUMBER = re.compile(r"(?:(?<=^Row )|(?<= for row ))\d+")  # in the errors about documents
-_FAN_IN = 4
 _N_SAMPLED = 20
 # How Python and numpy print a list of strings or of integers.
 _PRINTED_LIST = re.compile(r"""(?s)[\[(](?:(?:np\.\w+\()?(?:['"].*['"]|[-\d, \n]+)\)?,?)?[\])]""")
@@ -123,13 +122,9 @@ class Partitions(Generic[Partition]):
         return Partitions([*map(build, self._tasks)])
 
     def reduce(self, merge: Callable[[list[Partition]], Partition]) -> Partition:
-        """In a fixed tree, so that the result does not depend on the workers."""
         from dask import delayed
 
-        tasks, lazy_merge = self._tasks, delayed(merge, pure=False)
-        while len(tasks) > 1:
-            tasks = [lazy_merge(tasks[i : i + _FAN_IN]) for i in range(0, len(tasks), _FAN_IN)]
-        return tasks[0].compute()
+        return in_fixed_tree(self._tasks, delayed(merge, pure=False)).compute()
 
     def to_rows(self, no_rows: Any) -> Any:
         """A lazy array of these blocks of rows, or a bag if the sample `no_rows` is a list."""

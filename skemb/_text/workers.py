@@ -5,6 +5,7 @@ worker by running tasks again, and the result is the same.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from operator import getitem
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -39,7 +40,7 @@ class Workers(NamedTuple):
 
         Dask searches the arguments for futures, so pass large or nested ones through `share`.
         """
-        return self.client.submit(function, *arguments, pure=False, **self._place(worker))
+        return self.client.submit(function, *arguments, pure=False, **self.placement(worker))
 
     def share(self, value: Any) -> Remote:
         """It travels from here once, and the scheduler can send it again if a worker is lost."""
@@ -48,7 +49,7 @@ class Workers(NamedTuple):
     def split(self, worker: int, items: Remote, n_items: int) -> list[Remote]:
         """The items of a sequence on that worker, so that each can travel without the others."""
         return self.client.map(
-            getitem, [items] * n_items, range(n_items), pure=False, **self._place(worker)
+            getitem, [items] * n_items, range(n_items), pure=False, **self.placement(worker)
         )
 
     def holders(self, values: Sequence[Remote]) -> list[int]:
@@ -60,7 +61,8 @@ class Workers(NamedTuple):
     def gather(self, values: Sequence[Remote]) -> list[Any]:
         return self.client.gather(list(values))
 
-    def _place(self, worker: int | None) -> dict[str, Any]:
+    def placement(self, worker: int | None) -> dict[str, Any]:
+        """Dask's options for a task that is to run on that worker while it lives."""
         if worker is None:
             return {}
         return {"workers": [self.addresses[worker]], "allow_other_workers": True}
@@ -93,18 +95,21 @@ class Spread(NamedTuple, Generic[Value]):
         return Spread(self.workers, results, self.owners)
 
     def merged(self, merge: Callable[[list[Value]], Value]) -> Remote:
-        """In a fixed tree, so that the result does not depend on timing."""
-        values, on_workers = self.values, self.workers.share(merge)
-        while len(values) > 1:
-            groups = (values[i : i + _FAN_IN] for i in range(0, len(values), _FAN_IN))
-            values = [self.workers.run(None, call, on_workers, group) for group in groups]
-        return values[0]
+        on_workers = self.workers.share(merge)
+        return in_fixed_tree(self.values, partial(self.workers.run, None, call, on_workers))
 
     def reduce(self, merge: Callable[[list[Value]], Value]) -> Value:
         return self.merged(merge).result()
 
     def gather(self) -> list[Value]:
         return self.workers.gather(self.values)
+
+
+def in_fixed_tree(tasks: list[Any], merge: Callable[[list[Any]], Any]) -> Any:
+    """The task that merges them all, in an order that depends on neither workers nor timing."""
+    while len(tasks) > 1:
+        tasks = [merge(tasks[i : i + _FAN_IN]) for i in range(0, len(tasks), _FAN_IN)]
+    return tasks[0]
 
 
 def call(function: Callable[..., Result], *arguments: Any) -> Result:

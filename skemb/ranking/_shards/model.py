@@ -220,6 +220,5 @@ def _run_later(
     """As `Workers.run`, but as a part of a lazy graph."""
     from dask import annotate, delayed
 
-    place = {"workers": [workers.addresses[worker or 0]], "allow_other_workers": True}
-    with annotate(**({} if worker is None else place)):
+    with annotate(**workers.placement(worker)):
         return delayed(function, pure=False)(*arguments)
