@@ -78,6 +78,7 @@ class Part:
 class FusedQueries:
     by_part: list[Any]
     guesses: np.ndarray  # (n_queries, n_parts)
+    bests: np.ndarray | None = None  # the same; for a shard, the whole collection's best scores
 
     def __len__(self) -> int:
         return len(self.guesses)
@@ -85,7 +86,8 @@ class FusedQueries:
     def __getitem__(self, rows: np.ndarray) -> "FusedQueries":
         if len(rows) == len(self) == 1:
             return self
-        return FusedQueries([queries[rows] for queries in self.by_part], self.guesses[rows])
+        bests = None if self.bests is None else self.bests[rows]
+        return FusedQueries([queries[rows] for queries in self.by_part], self.guesses[rows], bests)
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,10 +180,11 @@ class Fusion:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The sum over the sparse parts, and for each query the weights of the dense ones."""
         totals, has_hit = None, np.zeros((len(queries), 1), np.bool_)
-        for part, own in zip(self.parts, queries.by_part, strict=True):
+        for i, (part, own) in enumerate(zip(self.parts, queries.by_part, strict=True)):
             if not part.is_dense:
                 scores = part.model.scores(own, n_jobs)
-                best = scores.max(axis=1, initial=0, keepdims=True)
+                rivals = scores if queries.bests is None else queries.bests[:, [i]]
+                best = rivals.max(axis=1, initial=0, keepdims=True)
                 has_hit |= best > 0
                 scale = np.where(best > 0, best, np.inf) if is_unbounded(part.ranker) else 1
                 scores *= np.float32(part.weight) / scale

@@ -23,7 +23,7 @@ from skemb._text.partitions import is_spread
 from skemb.ranking._ids import Ids, distinct_ids
 from skemb.ranking._searchable import Searchable, Wanted
 from skemb.ranking._shards import thresholds as on_shards
-from skemb.ranking._shards.model import Sharded
+from skemb.ranking._shards.on_cluster import OnCluster
 from skemb.ranking._thresholds import groups, matches, pairs
 from skemb.results import SearchResult
 
@@ -92,7 +92,7 @@ class Ranker(TextTransformer[Model, Ids]):
         """
         with self._update_lock():
             fit = self._current_fit
-            if isinstance(fit.model, Sharded):
+            if isinstance(fit.model, OnCluster):
                 self._last_fit = Fit(fit.model.collected(), fit.record)
         return self
 
@@ -211,7 +211,7 @@ class Ranker(TextTransformer[Model, Ids]):
         POSITIVE.check("matches", "threshold", threshold)
         model, n_jobs = self._current_fit.model, self.n_jobs
         queries = model.read(X, n_jobs)
-        if isinstance(model, Sharded):
+        if isinstance(model, OnCluster):
             return on_shards.matches(model, queries, threshold, n_jobs).to_csr()
         return matches(model, queries, threshold, n_jobs).to_csr()
 
@@ -230,7 +230,7 @@ class Ranker(TextTransformer[Model, Ids]):
         """
         POSITIVE.check("pairs", "threshold", threshold)
         model, n_jobs = self._current_fit.model, self.n_jobs
-        if isinstance(model, Sharded):
+        if isinstance(model, OnCluster):
             return on_shards.pairs(model, threshold, n_jobs).to_csr()
         return pairs(model, model.own_queries(n_jobs), threshold, n_jobs).to_csr()
 
@@ -249,7 +249,7 @@ class Ranker(TextTransformer[Model, Ids]):
         """
         POSITIVE.check("groups", "threshold", threshold)
         model, n_jobs = self._current_fit.model, self.n_jobs
-        if isinstance(model, Sharded):
+        if isinstance(model, OnCluster):
             return on_shards.groups(model, threshold, n_jobs).labels()
         return groups(model, model.own_queries(n_jobs), threshold, n_jobs).labels()
 
@@ -283,7 +283,7 @@ class Ranker(TextTransformer[Model, Ids]):
     def _transform_lazily(self, X: Any) -> Any:
         """Tasks that held the ranker would each hold its whole index."""
         model = self._current_fit.model
-        if isinstance(model, Sharded) and model.shares_cluster_with(X):
+        if isinstance(model, OnCluster) and model.shares_cluster_with(X):
             return model.lazy_scores(X, self.n_jobs)
         return super()._transform_lazily(X)
 

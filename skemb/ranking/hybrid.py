@@ -1,7 +1,7 @@
 """Rank by exact words and by meaning at once."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -11,11 +11,13 @@ from skemb._docs import with_shared_docs
 from skemb._estimator.base import FittedAttribute, TextEstimator, defaults_of
 from skemb._parameters import NONE, Rule, Seed, Split, StopWords, number
 from skemb._text.documents import Documents, checked_documents
+from skemb._text.partitions import client_of
 from skemb.embedder.text_embedder import TextEmbedder
 from skemb.exceptions import InputError
 from skemb.ranking._fusion import Fusion, is_unbounded
 from skemb.ranking._ids import Ids
 from skemb.ranking._ranker import Ranker
+from skemb.ranking._shards.fused import FusedShards, placed
 from skemb.ranking.cosine import CosineRanker
 from skemb.ranking.lexical import BM25Ranker
 from skemb.vectors.centroid import CentroidDocEmbedder
@@ -36,7 +38,7 @@ def _are_weights(value: Any) -> bool:
 
 
 @with_shared_docs
-class HybridRanker(Ranker[Fusion]):
+class HybridRanker(Ranker[Fusion | FusedShards]):
     """A weighted mean of the scores of several rankers: the best relevance that skemb has.
 
     Cosines and Jaccard's scores count as they are. Those of BM25 and the matching score are first
@@ -145,7 +147,7 @@ class HybridRanker(Ranker[Fusion]):
                 ranker.set_params(**own)
         return super().set_params(**params)
 
-    def _index(self, X: Documents) -> Fusion:
+    def _index(self, X: Documents) -> Fusion | FusedShards:
         default = [BM25Ranker(feedback=_FEEDBACK), CosineRanker(TextEmbedder())]
         rankers = clone(default if self.rankers is None else list(self.rankers))
         weights = self.weights
@@ -156,9 +158,9 @@ class HybridRanker(Ranker[Fusion]):
                 f"There are {len(weights)} weights for {len(rankers)} rankers. Give one for each."
             )
         _pass_on(self, rankers)
-        texts = list(checked_documents(X))
+        texts = cast(Any, X).persist() if client_of(X) else list(checked_documents(X))
         shares = np.divide(weights, np.sum(weights, dtype=np.float64)).tolist()
-        return Fusion.of([ranker.fit(texts) for ranker in rankers], shares)
+        return placed(Fusion.of([ranker.fit(texts) for ranker in rankers], shares))
 
 
 def _by_name(rankers: Any) -> dict[str, Ranker[Any]]:

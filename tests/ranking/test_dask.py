@@ -27,8 +27,11 @@ from skemb import (
 )
 from skemb._estimator.base import fit_of
 from skemb.exceptions import InputError
+from skemb.ranking._fusion import Fusion
 from skemb.ranking._ids import Ids
+from skemb.ranking._shards.fused import placed
 from skemb.ranking._shards.model import Sharded
+from skemb.ranking._shards.on_cluster import OnCluster
 from tests.ranking.oracles import sparse_topics
 
 distributed = pytest.importorskip("distributed")
@@ -47,6 +50,8 @@ RANKERS = {  # with a threshold that some pairs reach
     "tfidf": (lambda: CosineRanker(TfIdf(idf="standard", analyzer="char_wb")), 0.995),
     "sparse": (lambda: CosineRanker(CountVectorizer()), 0.9),
     "dense": (lambda: CosineRanker(FrozenEstimator(LSA(n_components=8).fit(TEXTS))), 0.98),
+    "hybrid": (lambda: HybridRanker([BM25Ranker(feedback=2), RANKERS["dense"][0]()]), 0.5),
+    "nested": (lambda: HybridRanker([HybridRanker([BM25Ranker()]), JaccardRanker()]), 0.3),
 }
 
 
@@ -65,7 +70,7 @@ def spread(texts, n_partitions=5):
 
 
 def is_sharded(ranker):
-    return isinstance(fit_of(ranker).model, Sharded)
+    return isinstance(fit_of(ranker).model, OnCluster)
 
 
 def assert_same_hits(ranker, oracle, **options):
@@ -88,6 +93,10 @@ def assert_same_pairs(ranker, oracle, threshold):
 
 def assert_same_attributes(ranker, oracle):
     assert_array_equal(ranker.ids_, oracle.ids_)
+    if hasattr(oracle, "rankers_"):
+        for pair in zip(ranker.rankers_, oracle.rankers_, strict=True):
+            assert_same_attributes(*pair)
+        return
     assert getattr(ranker, "vocabulary_", None) == getattr(oracle, "vocabulary_", None)
     if hasattr(oracle, "postings_"):
         assert_same_matrix(ranker.postings_, oracle.postings_)
@@ -211,14 +220,27 @@ def test_estimators_that_hold_others(model):
     assert_same_hits(ranker.collect(), oracle)
 
 
-def test_nothing_comes_to_the_client_unless_it_is_asked_for(monkeypatch):
+def test_parts_that_were_cut_differently_are_collected():
+    parts = [BM25Ranker().fit(spread(TEXTS)), CosineRanker().fit(spread(TEXTS[:9])).add(TEXTS[9:])]
+    assert isinstance(placed(Fusion.of(parts, [0.5, 0.5])), Fusion)
+
+
+def test_the_default_hybrid_equals_its_collected_copy():
+    ranker = HybridRanker(random_state=0).fit(spread(TEXTS))
+    assert is_sharded(ranker)
+    assert ranker.find("zzz") == []
+    assert_same_hits(ranker, copy.copy(ranker).collect())
+
+
+@pytest.mark.parametrize("ranker", [BM25Ranker(feedback=2), HybridRanker(random_state=0)])
+def test_nothing_comes_to_the_client_unless_it_is_asked_for(monkeypatch, ranker):
     monkeypatch.delattr(Sharded, "collected")
     monkeypatch.setattr("skemb._text.documents.stream", None)
     X = spread(TEXTS)
-    ranker = BM25Ranker(feedback=2)
     ranker.fit_transform(X).compute()
     ranker.add(X).add(["w1"]).remove([0]).find("w1", among=[1, 2])
-    ranker.pairs(9), ranker.groups(9), ranker.matches(QUERIES, 9), ranker.vocabulary_
+    ranker.pairs(9), ranker.groups(9), ranker.matches(QUERIES, 9)
+    assert getattr(ranker, "rankers_", [ranker])[0].vocabulary_
     repr(ranker), ranker._repr_html_(), clone(ranker), copy.copy(ranker)
 
 

@@ -4,8 +4,9 @@ No task waits for another or holds a future, so a worker with one thread cannot 
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from skemb.ranking._sparse.feedback import bags_at, expanded_by, stacked
 from skemb.results import SearchResult
 
 
-class Asking(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Asking:
     run: Callable[..., Remote]  # as `Workers.run`, with a shard's number for its worker
     shards: list[Remote]
     starts: list[int]  # the first document of each shard, and last the number of all

@@ -5,28 +5,24 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import accumulate
-from typing import Any, NoReturn, cast
+from typing import Any, cast
 
 import numpy as np
 
-from skemb._estimator.fit import State
 from skemb._native.caching import derived
 from skemb._text.documents import Documents, checked_documents
 from skemb._text.item_ids import Word
-from skemb._text.partitions import Partitions, client_of
 from skemb._text.spread_text import SpreadText
 from skemb._text.workers import Parcel, Remote, Spread, Workers
 from skemb.exceptions import InputError
-from skemb.ranking._searchable import Wanted
 from skemb.ranking._segments import Segments
 from skemb.ranking._shards import shard as tasks
 from skemb.ranking._shards.asking import Asking, places_in
+from skemb.ranking._shards.on_cluster import OnCluster
 from skemb.ranking._shards.shard import Portable, index_of, with_index
 from skemb.ranking._sparse.census import Census
 from skemb.ranking._sparse.index import TermIndex, vocabulary_of
-from skemb.results import SearchResult
 
 _GONE = (
     "This ranker's index was on a Dask cluster that has been closed, or has lost the documents. "
@@ -51,20 +47,19 @@ def census_over(shards: Spread[Portable]) -> Remote:
 
 
 @dataclass(frozen=True, eq=False)
-class Sharded:
-    """A `Searchable` that is stored as the whole model that it stands for.
+class Sharded(OnCluster):
+    """An index of terms or of vectors, in shards.
 
     Updates go to the `plain` shards, of which each is an ordinary index of its own documents. A
     lost one can therefore be made again without the history of the others. Queries go to the
     `informed` shards, which share those arrays and have the statistics of the whole collection.
     """
 
-    blank: Any  # the whole model without its documents, which reads queries
+    blank: Any
     blank_on_workers: Remote
     plain: Spread[Portable]
     informed: Spread[Portable]
-    starts: list[int]  # the first document of each shard, and last the number of all
-    as_vectors = None
+    starts: list[int]
 
     @classmethod
     def of(
@@ -78,13 +73,8 @@ class Sharded:
         sizes = informed.map(tasks.size_of).gather()
         return cls(blank, on_workers, plain, informed, [*accumulate(sizes, initial=0)])
 
-    @property
-    def n_documents(self) -> int:
-        return self.starts[-1]
-
     @contextmanager
     def cluster(self) -> Iterator[Workers]:
-        """Goes around every use of the shards."""
         workers = self.plain.workers
         if workers.client.status != "running" or self.blank_on_workers.cancelled():
             raise RuntimeError(_GONE)
@@ -97,35 +87,10 @@ class Sharded:
         except CancelledError as error:
             raise RuntimeError(_GONE) from error
 
-    def shares_cluster_with(self, X: Any) -> bool:
-        return client_of(X) is self.plain.workers.client
-
-    def asking(self, n_jobs: int | None) -> Asking:
+    def asking(self, n_jobs: int | None, run: Callable[..., Remote] | None = None) -> Asking:
         workers, feedback = self.plain.workers, getattr(self.blank, "feedback", 0)
         shards = self.informed.values
-        return Asking(workers.run, shards, self.starts, feedback, workers.n_jobs(n_jobs))
-
-    def read(self, X: Documents, n_jobs: int | None) -> Any:
-        """Feedback is left to the workers."""
-        return self.blank.read(X, n_jobs)
-
-    def scores(self, queries: Any, n_jobs: int | None) -> np.ndarray:
-        with self.cluster() as workers:
-            asking = self.asking(n_jobs)
-            return asking.scores(asking.expanded(workers.share(queries))).result()
-
-    def lazy_scores(self, X: Any, n_jobs: int | None) -> Any:
-        """Of a Dask collection on the same cluster, as a Dask array."""
-        with self.cluster() as workers:
-            asking = self.asking(n_jobs)._replace(run=partial(_run_later, workers))
-            queries = Partitions.of(X, partial(_read, Portable(self.blank), asking.n_jobs))
-            scores = queries.followed_by(lambda own: asking.scores(asking.expanded(own)))
-            return scores.to_rows(np.empty((0, self.n_documents), np.float32))
-
-    def search(self, queries: Any, wanted: Wanted, n_jobs: int | None) -> SearchResult:
-        with self.cluster() as workers:
-            asking = self.asking(n_jobs)
-            return asking.search(asking.expanded(workers.share(queries)), wanted).result()
+        return Asking(run or workers.run, shards, self.starts, feedback, workers.n_jobs(n_jobs))
 
     def added(self, X: Documents, n_jobs: int | None) -> "Sharded":
         """A Dask collection gives further shards, and other documents go to the last one."""
@@ -155,17 +120,10 @@ class Sharded:
             return self._with(self.plain._replace(values=shards))
 
     def collected(self) -> Any:
-        """The whole model, on this machine."""
         with self.cluster():
             parts = tuple(shard.model.segments.whole for shard in self.informed.gather())
         index = replace(index_of(self.blank), segments=Segments((Segments(parts).whole,)))
         return with_index(self.blank, index)
-
-    def own_queries(self, n_jobs: int | None) -> Any:
-        return self.collected().own_queries(n_jobs)
-
-    def first_twins(self, n_jobs: int | None) -> np.ndarray:
-        return self.collected().first_twins(n_jobs)
 
     @derived
     def vocabulary(self) -> dict[Word, int]:
@@ -191,13 +149,6 @@ class Sharded:
     def units(self) -> np.ndarray | None:
         return None if self._is_sparse else self.collected().units
 
-    def state(self) -> State:
-        return self.collected().state()
-
-    @classmethod
-    def restore(cls, state: State) -> NoReturn:
-        raise TypeError("The state of shards is that of a whole model, which restores it.")
-
     @property
     def _is_sparse(self) -> bool:
         return isinstance(index_of(self.blank), TermIndex)
@@ -208,17 +159,3 @@ class Sharded:
 
 def _placed(workers: Workers, addresses: list[str], shards: list[Remote]) -> Spread[Portable]:
     return Spread(workers._replace(addresses=addresses), shards, [*range(len(shards))])
-
-
-def _read(blank: Portable, n_jobs: int, documents: Documents) -> Any:
-    return blank.model.read(documents, n_jobs)
-
-
-def _run_later(
-    workers: Workers, worker: int | None, function: Callable[..., Any], *arguments: Any
-) -> Any:
-    """As `Workers.run`, but as a part of a lazy graph."""
-    from dask import annotate, delayed
-
-    with annotate(**workers.placement(worker)):
-        return delayed(function, pure=False)(*arguments)

@@ -10,14 +10,14 @@ from skemb._native.rows import Rows
 from skemb._text.workers import Remote
 from skemb.ranking._join.candidates import Hits
 from skemb.ranking._join.forest import Forest
-from skemb.ranking._shards.model import Sharded
+from skemb.ranking._shards.on_cluster import OnCluster
 from skemb.ranking._shards.shard import Portable
 
 Block = tuple[int, int, Remote]  # the first query and the first document of a task, and its result
 Links = tuple[np.ndarray, np.ndarray]
 
 
-def matches(model: Sharded, queries: Any, threshold: float, n_jobs: int | None) -> Rows:
+def matches(model: OnCluster, queries: Any, threshold: float, n_jobs: int | None) -> Rows:
     with model.cluster() as workers:
         asking = model.asking(n_jobs)
         arguments = asking.expanded(workers.share(queries)), threshold, asking.n_jobs
@@ -28,7 +28,7 @@ def matches(model: Sharded, queries: Any, threshold: float, n_jobs: int | None) 
         return _assembled(blocks, threshold).rows(len(queries), model.n_documents)
 
 
-def pairs(model: Sharded, threshold: float, n_jobs: int | None) -> Rows:
+def pairs(model: OnCluster, threshold: float, n_jobs: int | None) -> Rows:
     with model.cluster() as workers:
         asking, starts, blocks = model.asking(n_jobs), model.starts, []
         for i, later in _shard_pairs(starts):
@@ -40,7 +40,7 @@ def pairs(model: Sharded, threshold: float, n_jobs: int | None) -> Rows:
         return _assembled(blocks, threshold).rows(model.n_documents, model.n_documents)
 
 
-def groups(model: Sharded, threshold: float, n_jobs: int | None) -> Forest:
+def groups(model: OnCluster, threshold: float, n_jobs: int | None) -> Forest:
     """A task gives at most one link for each of its documents, however many pairs it finds."""
     with model.cluster() as workers:
         asking, starts, tasks = model.asking(n_jobs), model.starts, []
