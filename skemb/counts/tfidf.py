@@ -16,6 +16,7 @@ from skemb._estimator.transformer import TextTransformer, TrainingRows
 from skemb._parameters import Analysis, InverseFrequency, Norm, Split, StopWords, TermFrequency
 from skemb._text.documents import Documents
 from skemb._text.partitions import Partitions, is_spread
+from skemb._text.spread_text import SpreadText
 from skemb._text.term_weights import Frequencies
 from skemb._text.vocabulary import require_documents
 from skemb.counts._tally import NoTermsError, Tally
@@ -106,7 +107,10 @@ class TfIdf(TextTransformer[TermWeights, _Record]):
         """Learn the terms and their idf from documents, which are read once."""
         with self._fitting():
             counter = TermCounter.of(self)
-            if is_spread(X):
+            if text := SpreadText.of(X):
+                n_jobs = text.workers.n_jobs(self.n_jobs)
+                tally = text.map(partial(counter.tally_batch, n_jobs=n_jobs)).reduce(counter.add)
+            elif is_spread(X):  # on a local scheduler
                 tallies = Partitions.of(X, partial(counter.tally_batch, n_jobs=self.n_jobs))
                 tally = tallies.reduce(counter.add)
                 require_documents(tally.n_documents)

@@ -191,12 +191,13 @@ def test_texts_in_brackets_are_no_token_lists():
     assert set(TfIdf().fit(series).vocabulary_) == {"deleted", "1", "a", "b"}
 
 
-@pytest.mark.parametrize(
-    ("Model", "place"), [(TfIdf, "1 of partition 3"), (SkipGram, "7"), (CBOW, "7")]
-)
-def test_an_error_says_where_its_row_is(Model, place):
-    with pytest.raises(InputError, match=f"Row {place} is missing"):
-        Model().fit(bag.from_sequence([*["red fox"] * 7, None], npartitions=4))
+@pytest.mark.parametrize("Model", [TfIdf, SkipGram, CBOW])
+def test_an_error_says_where_its_row_is(Model):
+    texts = bag.from_sequence([*["red fox"] * 7, None], npartitions=4)
+    with pytest.raises(InputError, match="Row 7 is missing"):
+        Model().fit(texts)
+    with pytest.raises(InputError, match="Row 1 of partition 3 is missing"):
+        Model().fit(TEXTS).transform(texts).compute()
 
 
 @pytest.mark.parametrize(
