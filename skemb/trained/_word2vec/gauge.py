@@ -27,6 +27,8 @@ def restore_gauge_in_place(weights: Weights, counts: np.ndarray) -> None:
     wanted = squared_strengths ** (_POWER / 2)
     wanted *= np.median(variances) / np.median(wanted)
     forth = np.linalg.solve(root, directions * wanted**0.5 @ directions.T)
+    axes, stretches, _ = np.linalg.svd(forth)
+    forth = axes * stretches @ axes.T  # without its rotation, so that `init` keeps its axes
     for matrix, mapping in (weights.inputs, forth), (weights.contexts, np.linalg.inv(forth).T):
         for start in range(0, len(matrix.values), _BLOCK_ROWS):
             block = matrix.values[start : start + _BLOCK_ROWS]

@@ -46,7 +46,7 @@ def train_anywhere(corpus: AnyCorpus, plan: Plan, as_fit: AsFit) -> Trained:
     def trained(losses: list[float]) -> Trained:
         weights = copies.weights_of(plan.recipe, cluster.arrays())
         check_not_diverged(plan.recipe.learning_rate, *(one.own for one in weights.matrices))
-        if cluster.n_copies > 1 and not len(plan.start.rows):  # given vectors keep their axes
+        if cluster.n_copies > 1:
             restore_gauge_in_place(weights, plan.vocabulary.counts)
         return Trained(weights.vectors(plan.vocabulary, in_place=True), losses)
 

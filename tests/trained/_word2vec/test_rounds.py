@@ -86,6 +86,8 @@ def test_the_gauge_keeps_every_product_and_undoes_any_drift():
         restore_gauge_in_place(weights, np.arange(500, 0, -1))
         products = weights.inputs.values @ weights.contexts.values.T
         assert_allclose(products, inputs @ contexts.T, atol=1e-4)
+        mapping = np.linalg.lstsq(inputs @ drift, weights.inputs.values)[0]
+        assert_allclose(mapping, mapping.T, atol=1e-4)  # it stretches, and does not rotate
         found.append(cosine_similarity(weights.inputs.values))
     assert_allclose(*found, atol=0.01)
     assert np.abs(cosine_similarity(inputs @ drift) - found[0]).max() > 0.2
