@@ -2,9 +2,6 @@
 
 import inspect
 from string import Template
-from typing import TypeVar
-
-Documented = TypeVar("Documented")
 
 _SHARED = {
     "text": """
@@ -177,7 +174,7 @@ _SHARED = {
 _BLOCKS = {name: inspect.cleandoc(text) for name, text in _SHARED.items()}
 
 
-def with_shared_docs(owner: Documented) -> Documented:
+def with_shared_docs[Documented](owner: Documented) -> Documented:
     """Replace each `$name` line of a class's or a method's docstring."""
     owner.__doc__ = Template(inspect.cleandoc(owner.__doc__ or "")).substitute(_BLOCKS)
     return owner

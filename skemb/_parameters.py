@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
 from numbers import Integral, Real
-from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
+from typing import Any, Literal, NamedTuple, NoReturn
 
 import numpy as np
 import Stemmer
@@ -20,10 +20,9 @@ InverseFrequency = Literal["smooth", "standard", "plus_one"] | None
 Analysis = Literal["word", "char", "char_wb"]
 Norm = Literal["l2", "l1"] | None
 LossName = Literal["negative", "hierarchical", "softmax"]
-Meaning = TypeVar("Meaning")
 
 
-class Options(dict[Any, Meaning]):
+class Options[Meaning](dict[Any, Meaning]):
     """What each value of a parameter stands for. An unknown value is an error, never a default."""
 
     def __init__(self, parameter: str, meanings: Mapping[Any, Meaning]) -> None:
@@ -41,7 +40,7 @@ class Rule(NamedTuple):
     description: str
     accepts: Callable[[Any], bool]
 
-    def __or__(self, other: "Rule") -> "Rule":
+    def __or__(self, other: Rule) -> Rule:
         return Rule(
             f"{self.description} or {other.description}",
             lambda value: self.accepts(value) or other.accepts(value),

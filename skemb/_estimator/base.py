@@ -6,23 +6,20 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any, ClassVar, Generic, Self, TypeVar, overload
+from typing import Any, ClassVar, Self, overload
 
 from sklearn.base import BaseEstimator
 from sklearn.callback import CallbackContext
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from skemb._estimator.fit import Fit, Model, Record, State, Storable
+from skemb._estimator.fit import Fit, PlainFields, State, Storable
 from skemb._migrations import VERSION, VERSION_KEY, upgraded
 from skemb._native.jit import restore_interrupt
 from skemb._parameters import RULES, Rule
 
-Value = TypeVar("Value")
-Estimator = TypeVar("Estimator", bound="TextEstimator[Any, Any]")
 
-
-class TextEstimator(BaseEstimator, Generic[Model, Record]):
+class TextEstimator[Model: Storable, Record: PlainFields](BaseEstimator):
     """A fit builds a new `Fit` aside, and takes it up in one assignment at its end.
 
     A fit that fails therefore changes nothing, and other threads see the old fit or the new.
@@ -89,7 +86,7 @@ class TextEstimator(BaseEstimator, Generic[Model, Record]):
             self._last_fit = Fit(model.restore(fit["model"]), record(**fit["record"]))  # type: ignore[arg-type]
 
 
-class FittedAttribute(Generic[Value]):
+class FittedAttribute[Value]:
     """A public, read-only name for the part of the last fit at a path such as "record.losses".
 
     `is_optional` is for a part that only some fits have, and `is_costly` for one that is built
@@ -139,19 +136,25 @@ def check_parameters(estimator: TextEstimator[Any, Any]) -> None:
         rule.check(cls.__name__, name, getattr(estimator, name))
 
 
-def with_fit(estimator: Estimator, fit: Fit[Any, Any] | None) -> Estimator:
+def with_fit[Estimator: TextEstimator[Any, Any]](
+    estimator: Estimator, fit: Fit[Any, Any] | None
+) -> Estimator:
     """A copy that has this fit, or none."""
     twin = copy.copy(estimator)
     twin._last_fit = fit
     return twin
 
 
-def fit_of(estimator: TextEstimator[Model, Record]) -> Fit[Model, Record]:
+def fit_of[Model: Storable, Record: PlainFields](
+    estimator: TextEstimator[Model, Record],
+) -> Fit[Model, Record]:
     """For an estimator that holds another one."""
     return estimator._current_fit
 
 
-def last_fit(estimator: TextEstimator[Model, Record]) -> Fit[Model, Record] | None:
+def last_fit[Model: Storable, Record: PlainFields](
+    estimator: TextEstimator[Model, Record],
+) -> Fit[Model, Record] | None:
     """The same, or None before a fit."""
     return estimator._last_fit
 

@@ -1,7 +1,7 @@
 """The one immutable object that a fit leaves behind."""
 
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self
 
 from skemb._native.caching import derived
 
@@ -21,16 +21,12 @@ class PlainFields(Protocol):
     def _asdict(self) -> State: ...
 
 
-Model = TypeVar("Model", bound=Storable, covariant=True)
-Record = TypeVar("Record", bound=PlainFields, covariant=True)
-
-
 class NoRecord(NamedTuple):
     """For an estimator whose model holds all that there is to report."""
 
 
 @dataclass(frozen=True, eq=False)
-class Fit(Generic[Model, Record]):
+class Fit[Model: Storable, Record: PlainFields]:
     model: Model  # all that `transform` reads, with the parameters that it was fitted with
     record: Record  # what the fit reports besides, and what `partial_fit` goes on from
 

@@ -4,19 +4,18 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
 from skemb._estimator.base import TextEstimator
-from skemb._estimator.fit import Fit, Model, Record
+from skemb._estimator.fit import Fit, PlainFields, Storable
 from skemb._text.documents import Documents
 from skemb._text.item_ids import printed
 from skemb._text.partitions import Partitions, is_spread
 
-Class = TypeVar("Class", bound=type)
 TrainingRows = Callable[[], Any]  # what `transform` would give for the documents of a fit
 
 
@@ -33,7 +32,7 @@ def _keeping_index(method: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def keeps_indices(cls: Class) -> Class:
+def keeps_indices[Class: type](cls: Class) -> Class:
     """Outside the wrappers that scikit-learn has put around the class's own methods."""
     for name in {"transform", "fit_transform"} & set(vars(cls)):
         setattr(cls, name, _keeping_index(vars(cls)[name]))
@@ -41,7 +40,9 @@ def keeps_indices(cls: Class) -> Class:
 
 
 @keeps_indices
-class TextTransformer(TransformerMixin, TextEstimator[Model, Record], ABC):
+class TextTransformer[Model: Storable, Record: PlainFields](
+    TransformerMixin, TextEstimator[Model, Record], ABC
+):
     """Documents in, one row per document out."""
 
     @abstractmethod

@@ -21,7 +21,7 @@ class Accumulator(NamedTuple):
     used_groups: np.ndarray
 
     @classmethod
-    def empty(cls, n_columns: int) -> "Accumulator":
+    def empty(cls, n_columns: int) -> Accumulator:
         size = round_up(n_columns, 8 * _GROUP)
         return cls(np.zeros(size), np.zeros(size, np.uint8), np.zeros(size // _GROUP, np.uint8))
 

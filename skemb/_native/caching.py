@@ -3,9 +3,7 @@
 import os
 import threading
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
-
-Value = TypeVar("Value")
+from typing import Any
 
 # A lock for each value that is being derived right now, so that threads do not all derive it.
 _LOCKS: dict[tuple[int, str], threading.Lock] = {}
@@ -13,8 +11,8 @@ if hasattr(os, "register_at_fork"):  # the threads that hold them do not exist i
     os.register_at_fork(after_in_child=_LOCKS.clear)
 
 
-class derived(Generic[Value]):
-    """Like `functools.cached_property`, whose lock in Python 3.11 a fork can leave held."""
+class derived[Value]:
+    """Like `functools.cached_property`, but threads that ask at once wait for one result."""
 
     def __init__(self, derive: Callable[[Any], Value]) -> None:
         self._derive, self._name = derive, derive.__name__

@@ -7,7 +7,7 @@ import numpy as np
 from skemb._native.growing import extended
 from skemb._native.rows import NO_COLUMNS, NO_VALUES, Rows
 from skemb._native.sizes import require_size
-from skemb._native.threads import Job, run_jobs
+from skemb._native.threads import run_jobs
 
 _MOST_RESERVED = 1 << 27  # entries
 _GROWTH = 4  # memory that is never touched costs nothing
@@ -61,7 +61,7 @@ class RowWriter:
         return Rows(self._values, self._columns, np.concatenate(self._offsets), self._n_columns)
 
 
-def map_rows(
+def map_rows[Job](
     work: Callable[[Job], Rows],
     jobs: Iterable[Job],
     n_columns: int,

@@ -29,20 +29,20 @@ class Rows(NamedTuple):
     n_columns: int
 
     @classmethod
-    def of(cls, matrix: Any) -> "Rows":
+    def of(cls, matrix: Any) -> Rows:
         """Read-only views of a scipy matrix, whose indices scipy does not check."""
         matrix = matrix.tocsr()
         return cls.checked(matrix.data, matrix.indices, matrix.indptr, matrix.shape)
 
     @classmethod
-    def over(cls, matrix: Any) -> "Rows":
+    def over(cls, matrix: Any) -> Rows:
         """Writable arrays of a float32 CSR matrix that is ours, and known to be sound."""
         columns = matrix.indices.astype(np.int32, copy=False)
         offsets = matrix.indptr.astype(np.int64)
         return cls(matrix.data, columns, offsets, matrix.shape[1])
 
     @classmethod
-    def checked(cls, values: Any, columns: Any, offsets: Any, shape: tuple[int, int]) -> "Rows":
+    def checked(cls, values: Any, columns: Any, offsets: Any, shape: tuple[int, int]) -> Rows:
         """Read-only views of arrays that come from outside."""
         if shape[1] > _MAX_COLUMNS:
             raise ShapeError(
@@ -71,7 +71,7 @@ class Rows(NamedTuple):
         """Of each row, in float64."""
         return _row_sums(read_only(self.values), read_only(self.offsets))
 
-    def block(self, rows: slice) -> "Rows":
+    def block(self, rows: slice) -> Rows:
         """A view of some rows."""
         if rows.stop - rows.start == len(self.offsets) - 1:
             return self
@@ -79,7 +79,7 @@ class Rows(NamedTuple):
         own = slice(offsets[0], offsets[-1])
         return Rows(self.values[own], self.columns[own], offsets - offsets[0], self.n_columns)
 
-    def take(self, rows: np.ndarray) -> "Rows":
+    def take(self, rows: np.ndarray) -> Rows:
         """A copy of the rows at some numbers."""
         starts = self.offsets[rows]
         lengths = self.offsets[rows + 1] - starts
@@ -91,7 +91,7 @@ class Rows(NamedTuple):
         """As a kernel's argument, a plain tuple is typed far faster than a named one."""
         return self[:]
 
-    def read_only(self) -> "Rows":
+    def read_only(self) -> Rows:
         """For a kernel that also gets stored arrays, so that one compiled form serves."""
         values, columns, offsets, n_columns = self
         return Rows(read_only(values), read_only(columns), read_only(offsets), n_columns)
@@ -104,7 +104,7 @@ class Rows(NamedTuple):
         matrix.indptr = self.offsets.astype(index_type)
         return matrix
 
-    def renumber_in_place(self, new_columns: np.ndarray, n_columns: int) -> "Rows":
+    def renumber_in_place(self, new_columns: np.ndarray, n_columns: int) -> Rows:
         """Replace each column by `new_columns[column]`, and drop negative ones. Spoils `self`."""
         require_size("the new columns", len(new_columns), self.n_columns)
         values, columns, offsets, _ = self

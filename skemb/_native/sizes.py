@@ -1,17 +1,13 @@
 """Arithmetic on sizes, and the checks that stand before kernels, which trust their arrays."""
 
-from typing import TypeVar
-
 import numpy as np
 
 from skemb.exceptions import ShapeError
 
-Whole = TypeVar("Whole", int, np.ndarray)
-
 _REMEDY = "The model is damaged, or its arrays were changed from outside. Fit it again."
 
 
-def ceil_div(dividend: Whole, divisor: int) -> Whole:
+def ceil_div[Whole: (int, np.ndarray)](dividend: Whole, divisor: int) -> Whole:
     return (dividend + divisor - 1) // divisor
 
 

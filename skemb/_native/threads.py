@@ -5,16 +5,13 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from joblib import cpu_count
 from joblib.parallel import get_active_backend
 
 from skemb._native.jit import restore_interrupt
 from skemb._parameters import RULES
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -28,7 +25,7 @@ def thread_count(n_jobs: int | None) -> int:
     return n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs)
 
 
-def run_jobs(
+def run_jobs[Job, Result](
     work: Callable[[Job], Result],
     jobs: Iterable[Job],
     n_jobs: int | None,
@@ -55,7 +52,7 @@ def run_jobs(
         raise
 
 
-def _run_in_pool(
+def _run_in_pool[Job, Result](
     work: Callable[[Job], Result],
     jobs: Iterable[Job],
     n_threads: int,
@@ -88,7 +85,7 @@ class Seat(NamedTuple):
     wait: Callable[[], object]  # until all of them have come as far
 
 
-def run_in_step(
+def run_in_step[Job, Result](
     work: Callable[[Job, Seat], Result],
     jobs: Iterable[Job],
     n_threads: int,
@@ -117,7 +114,7 @@ def run_in_step(
     _run_in_pool(take_part, enumerate(jobs), n_threads, collect_any, barrier.abort)
 
 
-def map_jobs(
+def map_jobs[Job, Result](
     work: Callable[[Job], Result], jobs: Iterable[Job], n_jobs: int | None
 ) -> list[Result]:
     results: list[Result] = []

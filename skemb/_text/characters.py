@@ -103,7 +103,7 @@ class Replacements(NamedTuple):
     points: np.ndarray
 
     @classmethod
-    def of(cls, replacements: Mapping[str, str]) -> "Replacements":
+    def of(cls, replacements: Mapping[str, str]) -> Replacements:
         text = "\0" + "\0".join(replacements.values()) + "\0"
         points = np.frombuffer(text.encode("utf-32-le"), "<u4")
         starts = np.zeros(N_POINTS, np.int32)

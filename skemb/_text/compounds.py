@@ -66,7 +66,7 @@ class Compounds(NamedTuple):
     forms: Replacements
 
     @classmethod
-    def of(cls, spellings: list[str], folding: Folding) -> "Compounds":
+    def of(cls, spellings: list[str], folding: Folding) -> Compounds:
         forms = _folded_characters(folding)
         utf32, layouts, _ = TextBatch(spellings, [*map(len, spellings)], True).arrays()
         utf32 = respell(utf32, layouts)

@@ -10,7 +10,6 @@ from skemb._native.growing import GrowingArray
 from skemb._native.jit import kernel
 from skemb._native.rows import NO_COLUMNS, NO_VALUES, renumber, row_blocks
 from skemb._native.sizes import require_size
-from skemb._native.threads import Result
 
 
 class IdLists(NamedTuple):
@@ -24,7 +23,7 @@ class IdLists(NamedTuple):
     def lengths(self) -> np.ndarray:
         return self.offsets[1:] - self.offsets[:-1]
 
-    def without_negatives(self) -> "IdLists":
+    def without_negatives(self) -> IdLists:
         is_kept = self.ids >= 0
         n_before = np.concatenate([[0], is_kept.cumsum()])
         return IdLists(self.ids[is_kept], n_before[self.offsets], self.n_ids)
@@ -63,7 +62,7 @@ class Corpus(NamedTuple):
 
     def renumber_in_place(
         self, new_ids: np.ndarray, n_words: int, further: np.ndarray = NO_COLUMNS
-    ) -> "Corpus":
+    ) -> Corpus:
         """Replace each id by `new_ids[id]`, and drop the negative ones. Spoils `self`.
 
         `further` goes on where `new_ids` ends, and its last item stands for all higher ids.
@@ -74,23 +73,23 @@ class Corpus(NamedTuple):
         size = renumber(ids, offsets, new_ids, further, NO_VALUES, False)
         return Corpus(ids[:size], offsets, n_words)
 
-    def expanded(self, lists: IdLists) -> "Corpus":
+    def expanded(self, lists: IdLists) -> Corpus:
         """With each word replaced by all the ids of its list."""
         require_size("the words' lists", len(lists.offsets) - 1, self.n_words)
         ids, offsets = _expand(self.ids, self.offsets, lists.ids, lists.offsets)
         return Corpus(ids, offsets, lists.n_ids)
 
-    def block(self, documents: slice) -> "Corpus":
+    def block(self, documents: slice) -> Corpus:
         """A view of some documents."""
         if documents.stop - documents.start == len(self.offsets) - 1:
             return self
         offsets = self.offsets[documents.start : documents.stop + 1]
         return Corpus(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0], self.n_words)
 
-    def copy(self) -> "Corpus":
+    def copy(self) -> Corpus:
         return Corpus(self.ids.copy(), self.offsets.copy(), self.n_words)
 
-    def selected(self, is_chosen: np.ndarray) -> "Corpus":
+    def selected(self, is_chosen: np.ndarray) -> Corpus:
         """A copy of the documents that a mask chooses."""
         lengths = self.lengths
         offsets = np.concatenate([[0], lengths[is_chosen].cumsum()])
@@ -100,12 +99,12 @@ class Corpus(NamedTuple):
         """Runs of whole documents with about `n_tokens` each, as jobs for threads."""
         return row_blocks(self.offsets, n_tokens, n_documents)
 
-    def blocks(self, n_tokens: int = 1 << 17, n_documents: int = 1 << 13) -> Iterable["Corpus"]:
+    def blocks(self, n_tokens: int = 1 << 17, n_documents: int = 1 << 13) -> Iterable[Corpus]:
         slices = row_blocks(self.offsets, n_tokens, n_documents)
         return [self] if len(slices) == 1 else map(self.block, slices)
 
-    def reduce(
-        self, function: Callable[["Corpus"], Result], merge: Callable[[list[Result]], Result]
+    def reduce[Result](
+        self, function: Callable[[Corpus], Result], merge: Callable[[list[Result]], Result]
     ) -> Result:
         """`function` of the corpus. One that is spread over workers needs `merge` as well."""
         return function(self)

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import filterfalse
-from typing import Any, TypeVar
+from typing import Any
 
 from skemb._parameters import is_integer
 
-Value = TypeVar("Value")
 Word = str | int  # as users see it
 
 MARK = "\ufdd0"  # Unicode keeps it for such use
@@ -42,11 +41,11 @@ def all_as_given(words: Sequence[str]) -> Sequence[Word]:
     return [*map(as_given, words)] if MARK in "".join(words) else words
 
 
-def keys_as_given(values: Mapping[str, Value]) -> dict[Word, Value]:
+def keys_as_given[Value](values: Mapping[str, Value]) -> dict[Word, Value]:
     return dict(zip(all_as_given([*values]), values.values(), strict=True))
 
 
-def keys_as_text(values: Mapping[Any, Value]) -> Mapping[str, Value]:
+def keys_as_text[Value](values: Mapping[Any, Value]) -> Mapping[str, Value]:
     """The inverse of `keys_as_given`."""
     has_ids = int in set(map(type, values))
     return {as_text(word): value for word, value in values.items()} if has_ids else values

@@ -34,5 +34,5 @@ class KnownWords:
         return {"tokenizer": self.tokenizer.state(), "words": utf8.pack(self.words)}
 
     @classmethod
-    def restore(cls, state: dict[str, Any]) -> "KnownWords":
+    def restore(cls, state: dict[str, Any]) -> KnownWords:
         return cls(Tokenizer(**state["tokenizer"]), utf8.unpack(state["words"]))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from skemb._native.threads import Result, run_jobs
+from skemb._native.threads import run_jobs
 from skemb._text.batches import TextBatch
 from skemb._text.corpus import Corpus, CorpusWriter
 from skemb._text.documents import Documents
@@ -50,7 +50,7 @@ class Lexicon:
         run_jobs(self._encode_batch, batches, n_jobs, lambda done: writer.append(*done))
         return writer.finish()
 
-    def stream(
+    def stream[Result](
         self,
         X: Documents,
         work: Callable[[Corpus], Result],

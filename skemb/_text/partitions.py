@@ -5,16 +5,13 @@ import re
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from skemb._text.workers import Parcel, in_fixed_tree
 from skemb.exceptions import InputError
-
-Partition = TypeVar("Partition")
-Result = TypeVar("Result")
 
 ROW_NUMBER = re.compile(r"(?:(?<=^Row )|(?<= for row ))\d+")  # in the errors about documents
 _N_SAMPLED = 20
@@ -102,14 +99,14 @@ def _write(partition: Any, path: Path) -> None:
     path.write_bytes(pickle.dumps(partition, pickle.HIGHEST_PROTOCOL))
 
 
-class Partitions(Generic[Partition]):
+class Partitions[Partition]:
     """A lazy value for each partition, for any scheduler."""
 
     def __init__(self, tasks: list[Any]) -> None:
         self._tasks = tasks
 
     @classmethod
-    def of(cls, X: Any, function: Callable[[Any], Partition]) -> "Partitions[Partition]":
+    def of(cls, X: Any, function: Callable[[Any], Partition]) -> Partitions[Partition]:
         """`function` of each partition's documents. It travels to each worker once."""
         from dask import delayed
 
@@ -117,7 +114,7 @@ class Partitions(Generic[Partition]):
         read = delayed(_read, pure=False)
         return cls([read(on_workers, task, i) for i, task in enumerate(tasks_of(X))])
 
-    def followed_by(self, build: Callable[[Any], Any]) -> "Partitions[Any]":
+    def followed_by(self, build: Callable[[Any], Any]) -> Partitions[Any]:
         """`build` makes a further lazy value from each."""
         return Partitions([*map(build, self._tasks)])
 
@@ -143,7 +140,7 @@ class Partitions(Generic[Partition]):
         return rows
 
 
-def _read(function: Callable[[Any], Result], partition: Any, number: int) -> Result:
+def _read[Result](function: Callable[[Any], Result], partition: Any, number: int) -> Result:
     try:
         return function(checked_partition(partition))
     except InputError as error:

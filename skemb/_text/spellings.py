@@ -50,7 +50,7 @@ class SpellingTable:
         """The number of each spelling, or -1. Each is followed by a NUL."""
         return number_tokens(*_as_tokens(text), 1, *self.arrays, self.size, 0, False)[0]
 
-    def add_from(self, other: "SpellingTable", first: int) -> np.ndarray:
+    def add_from(self, other: SpellingTable, first: int) -> np.ndarray:
         """The numbers here of another table's spellings from `first` on."""
         starts = other._entries[first : other.size, _START].astype(np.int64)
         return self.add(other._text, np.append(starts, other._n_bytes), gap=1)

@@ -11,7 +11,7 @@ from skemb._text.corpus import Corpus, CorpusWriter
 from skemb._text.spread_text import SpreadText, overlaps
 from skemb._text.tokenizer import Tokenizer
 from skemb._text.vocabulary import Vocabulary, ids_of, positions, require_tokens, resolve_min_count
-from skemb._text.workers import Remote, Result, Spread
+from skemb._text.workers import Remote, Spread
 
 Encoded = tuple[list[str], Corpus]  # a run, in words that it has numbered itself
 
@@ -26,7 +26,7 @@ class SpreadCorpus(NamedTuple):
     n_words: int
 
     @classmethod
-    def of(cls, runs: Spread[Corpus], n_words: int) -> "SpreadCorpus":
+    def of(cls, runs: Spread[Corpus], n_words: int) -> SpreadCorpus:
         sizes = runs.map(lambda own: (own.n_documents, len(own.ids))).gather()
         return cls(runs, np.array(sizes), n_words)
 
@@ -45,12 +45,12 @@ class SpreadCorpus(NamedTuple):
             for block in workers.run(None, Corpus.block_slices, run).result():
                 yield workers.run(None, Corpus.block, run, block).result()
 
-    def reduce(
+    def reduce[Result](
         self, function: Callable[[Corpus], Result], merge: Callable[[list[Result]], Result]
     ) -> Result:
         return self.runs.map(function).reduce(merge)
 
-    def renumber_in_place(self, new_ids: np.ndarray, n_words: int) -> "SpreadCorpus":
+    def renumber_in_place(self, new_ids: np.ndarray, n_words: int) -> SpreadCorpus:
         """Unlike a `Corpus`, it is not spoilt."""
         runs = self.runs.map(lambda own: own.copy().renumber_in_place(new_ids, n_words))
         return SpreadCorpus.of(runs, n_words)
@@ -99,7 +99,7 @@ class SpreadWords(NamedTuple):
     @classmethod
     def read(
         cls, text: SpreadText, tokenizer: Tokenizer, n_jobs: int | None, min_count: int | str
-    ) -> "SpreadWords":
+    ) -> SpreadWords:
         """Words below `min_count` may be left out of the counts, and so never reach the client."""
         n_jobs, n_documents = text.workers.n_jobs(n_jobs), text.n_documents
         runs = text.map(lambda documents: tokenizer.encode_all(documents, n_jobs))

@@ -11,7 +11,7 @@ from skemb._native.sizes import ceil_div
 from skemb._text.documents import iterate_documents
 from skemb._text.partitions import ROW_NUMBER, checked_partition, client_of, tasks_of
 from skemb._text.vocabulary import require_documents
-from skemb._text.workers import Remote, Result, Spread, Value, Workers
+from skemb._text.workers import Remote, Spread, Workers
 from skemb.exceptions import InputError
 
 _RUN_CHARACTERS = 1 << 28  # which a worker holds at once
@@ -29,7 +29,7 @@ class SpreadText(NamedTuple):
     starts: list[int]  # the first document of each run, and last the number of all
 
     @classmethod
-    def of(cls, X: Any, run_characters: int = _RUN_CHARACTERS) -> "SpreadText | None":
+    def of(cls, X: Any, run_characters: int = _RUN_CHARACTERS) -> SpreadText | None:
         """None unless `X` is a Dask collection and a cluster computes it. No run is empty."""
         if (client := client_of(X)) is None:
             return None
@@ -63,7 +63,9 @@ class SpreadText(NamedTuple):
     def n_documents(self) -> int:
         return self.starts[-1]
 
-    def map(self, function: Callable[..., Result], *further: Sequence[Any]) -> Spread[Result]:
+    def map[Result](
+        self, function: Callable[..., Result], *further: Sequence[Any]
+    ) -> Spread[Result]:
         """`function` reads a run's documents once. `further` is as in `Spread.map`."""
 
         def read(bundles: list[_Bundle], start: int, *rest: Any) -> Result:
@@ -88,7 +90,9 @@ def overlaps(bounds: np.ndarray, start: int, stop: int) -> list[tuple[int, tuple
     return found
 
 
-def _grouped(items: Iterable[Value], home_of: Callable[[Value], int]) -> dict[int, list[Value]]:
+def _grouped[Value](
+    items: Iterable[Value], home_of: Callable[[Value], int]
+) -> dict[int, list[Value]]:
     return {home: [*own] for home, own in groupby(sorted(items, key=home_of), home_of)}
 
 

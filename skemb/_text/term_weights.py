@@ -42,7 +42,7 @@ class Frequencies(NamedTuple):
     table: np.ndarray  # (n_terms, 2), so that a term's two numbers share a cache line
 
     @classmethod
-    def zeros(cls, n_terms: int) -> "Frequencies":
+    def zeros(cls, n_terms: int) -> Frequencies:
         return cls(np.zeros((n_terms, 2), np.int64))
 
     @property

@@ -74,7 +74,7 @@ class Tokenizer:
     rules: int = RULES
 
     @classmethod
-    def of(cls, parameters: TextParameters, purpose: int) -> "Tokenizer":
+    def of(cls, parameters: TextParameters, purpose: int) -> Tokenizer:
         given = parameters.stop_words
         stop_words = given if isinstance(given, str | None) else tuple(sorted(map(as_text, given)))
         options = parameters.tokenizer, parameters.lowercase, parameters.strip_accents
@@ -85,7 +85,7 @@ class Tokenizer:
         """What the user chose."""
         return self.split, self.lowercase, self.strip_accents, self.stop_words, self.stemmer
 
-    def keeping(self, spellings: Sequence[str], purpose: int) -> "Tokenizer":
+    def keeping(self, spellings: Sequence[str], purpose: int) -> Tokenizer:
         """One that leaves these whole wherever the text holds them. The longest wins."""
         compounds = compounds_among(spellings, self.normalizer.folding)
         return replace(self, compounds=utf8.pack(compounds), purpose=purpose)

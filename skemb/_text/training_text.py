@@ -18,15 +18,16 @@ from skemb._text.vocabulary import (
 )
 from skemb.exceptions import InputError
 
-Encoded = TypeVar("Encoded", bound=AnyCorpus, covariant=True)
-
 
 class VocabularyParameters(TextParameters, Protocol):
     min_count: Any
     max_features: int | None
 
 
-class TrainingText(NamedTuple, Generic[Encoded]):
+Encoded = TypeVar("Encoded", bound=AnyCorpus, covariant=True)
+
+
+class TrainingText(NamedTuple, Generic[Encoded]):  # noqa: UP046  # mypy would infer invariance
     tokenizer: Tokenizer
     vocabulary: Vocabulary
     corpus: Encoded

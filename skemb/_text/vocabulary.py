@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import repeat
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,8 +14,6 @@ from skemb._text.documents import Documents
 from skemb._text.numbering import Numbered, number_spellings
 from skemb._text.tokenizer import RARE, Naming, Tokenizer
 from skemb.exceptions import InputError
-
-Key = TypeVar("Key")
 
 _FEW_WORDS = 1000
 _AFFORDABLE_LOSSES = {5: 0.025, 3: 0.1, 2: 0.1}  # the share of the tokens, for each min_count
@@ -30,10 +28,10 @@ class Vocabulary(NamedTuple):
     n_tokens: int  # in the whole text, with the words that were not kept
 
     @classmethod
-    def of(cls, counts: Counter[str]) -> "Vocabulary":
+    def of(cls, counts: Counter[str]) -> Vocabulary:
         return cls(list(counts), np.fromiter(counts.values(), np.int64), counts.total())
 
-    def subset(self, ids: np.ndarray) -> "Vocabulary":
+    def subset(self, ids: np.ndarray) -> Vocabulary:
         return Vocabulary([self.words[i] for i in ids.tolist()], self.counts[ids], self.n_tokens)
 
 
@@ -128,7 +126,7 @@ def settle_min_count(
     return best_pair(counts.clip(1, threshold).astype(np.uint8)) or threshold
 
 
-def positions(words: Sequence[Key]) -> dict[Key, int]:
+def positions[Key](words: Sequence[Key]) -> dict[Key, int]:
     """Where each of some distinct words stands."""
     return dict(zip(words, range(len(words)), strict=True))
 

@@ -7,10 +7,8 @@ worker by running tasks again, and the result is the same.
 from collections.abc import Callable, Sequence
 from functools import partial
 from operator import getitem
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-Value = TypeVar("Value")
-Result = TypeVar("Result")
 Remote = Any  # a future; as an argument of a task, alone or in a list, it stands for its value
 
 _FAN_IN = 4
@@ -22,7 +20,7 @@ class Workers(NamedTuple):
     n_threads: int  # that each of them has
 
     @classmethod
-    def of(cls, client: Any) -> "Workers":
+    def of(cls, client: Any) -> Workers:
         client.wait_for_workers(1)
         threads = client.nthreads()
         return cls(client, sorted(threads), min(threads.values()))
@@ -80,14 +78,16 @@ class Parcel:
         return self._value
 
 
-class Spread(NamedTuple, Generic[Value]):
+class Spread[Value](NamedTuple):
     """Values in a fixed order, each on a worker."""
 
     workers: Workers
     values: list[Remote]
     owners: list[int]
 
-    def map(self, function: Callable[..., Result], *further: Sequence[Any]) -> "Spread[Result]":
+    def map[Result](
+        self, function: Callable[..., Result], *further: Sequence[Any]
+    ) -> Spread[Result]:
         """Each value's further arguments come from `further`, and may be `Remote`."""
         on_workers = self.workers.share(function)
         calls = zip(self.owners, self.values, *further, strict=True)
@@ -112,6 +112,6 @@ def in_fixed_tree(tasks: list[Any], merge: Callable[[list[Any]], Any]) -> Any:
     return tasks[0]
 
 
-def call(function: Callable[..., Result], *arguments: Any) -> Result:
+def call[Result](function: Callable[..., Result], *arguments: Any) -> Result:
     """For a function that has travelled as a value."""
     return function(*arguments)

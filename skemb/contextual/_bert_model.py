@@ -28,14 +28,14 @@ _DOCUMENTS_AT_ONCE = 4096
 
 def checkpoint_named(
     name: str, revision: str | None, device: str, with_attention: bool = False
-) -> "Checkpoint":
+) -> Checkpoint:
     require_extra("BertEmbedder", "torch", "transformers", "sentence_transformers")
     from skemb.contextual._bert_checkpoint import load_checkpoint
 
     return load_checkpoint(name, revision, device, with_attention)
 
 
-def new_runner(checkpoint: "Checkpoint", settings: Settings) -> "Runner":
+def new_runner(checkpoint: Checkpoint, settings: Settings) -> Runner:
     from skemb.contextual._bert_runner import Runner
 
     return Runner(checkpoint, settings)
@@ -49,7 +49,7 @@ class BertModel:
     settings: Settings
     n_dimensions: int
     mix: LayerMix
-    runners: dict[str, "Runner"] = field(default_factory=dict)  # those loaded so far, by device
+    runners: dict[str, Runner] = field(default_factory=dict)  # those loaded so far, by device
 
     @property
     def layers(self) -> list[int]:
@@ -78,12 +78,12 @@ class BertModel:
         [(_, [text])] = _blocks([document])
         return self._load(device, with_attention=True).attention(text)
 
-    def _runner(self, device: str) -> "Runner":
+    def _runner(self, device: str) -> Runner:
         if device not in self.runners:
             self.runners[device] = self._load(device)
         return self.runners[device]
 
-    def _load(self, device: str, with_attention: bool = False) -> "Runner":
+    def _load(self, device: str, with_attention: bool = False) -> Runner:
         """The revision comes first, since a machine without a network may hold no other."""
         known = self.fingerprint
         for revision in [self.revision, *([known.commit] if known and known.commit else [])]:
@@ -108,7 +108,7 @@ class BertModel:
         }
 
     @classmethod
-    def restore(cls, state: State) -> "BertModel":
+    def restore(cls, state: State) -> BertModel:
         parts: State = {
             "fingerprint": state["fingerprint"] and Fingerprint(**state["fingerprint"]),
             "settings": Settings(**state["settings"]),

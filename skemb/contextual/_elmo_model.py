@@ -99,7 +99,7 @@ class ElmoModel:
         }
 
     @classmethod
-    def restore(cls, state: State) -> "ElmoModel":
+    def restore(cls, state: State) -> ElmoModel:
         tokenizer = Tokenizer(**state["tokenizer"])
         mix = LayerMix(**state["mix"])
         return cls(**{**state, "tokenizer": tokenizer, "mix": mix})

@@ -30,7 +30,7 @@ class Sentences(NamedTuple):
     lengths: np.ndarray
 
     @classmethod
-    def of(cls, corpus: Corpus, longest: int) -> "Sentences":
+    def of(cls, corpus: Corpus, longest: int) -> Sentences:
         n_pieces = ceil_div(corpus.lengths, longest)
         documents = np.repeat(np.arange(corpus.n_documents), n_pieces)
         piece = np.arange(len(documents)) - (np.cumsum(n_pieces) - n_pieces)[documents]

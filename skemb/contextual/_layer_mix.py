@@ -23,7 +23,7 @@ class LayerMix(NamedTuple):
     scale: float = 1.0
 
     @classmethod
-    def even(cls, n_layers: int) -> "LayerMix":
+    def even(cls, n_layers: int) -> LayerMix:
         return cls(read_only(np.full(n_layers, 1 / n_layers)))
 
     def apply(self, pooled: np.ndarray) -> np.ndarray:

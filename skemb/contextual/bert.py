@@ -163,7 +163,7 @@ class BertEmbedder(TextTransformer[BertModel, NoRecord]):
         mix = fit_mix(self.layer_mix, n_layers, pool, y)
         return Fit(replace(model, mix=mix), NoRecord()), lambda: mix.apply(pool())
 
-    def _settings(self, checkpoint: "Checkpoint") -> Settings:
+    def _settings(self, checkpoint: Checkpoint) -> Settings:
         if self.prompt is not None and self.prompt_name is not None:
             raise InputError("prompt and prompt_name both choose the prompt. Pass one of them.")
         if self.pooling == "cls" and checkpoint.is_decoder():

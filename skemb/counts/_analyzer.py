@@ -48,7 +48,7 @@ class Reading(NamedTuple):
     def symbols(self) -> Corpus:
         return self.documents if self.spellings is None else self.spellings
 
-    def with_symbols(self, symbols: Corpus) -> "Reading":
+    def with_symbols(self, symbols: Corpus) -> Reading:
         return Reading(symbols) if self.spellings is None else Reading(self.documents, symbols)
 
 
@@ -59,7 +59,7 @@ class Analyzer(NamedTuple):
     longest: int
 
     @classmethod
-    def of(cls, parameters: AnalyzerParameters) -> "Analyzer":
+    def of(cls, parameters: AnalyzerParameters) -> Analyzer:
         for name in ("stop_words", "stemmer"):
             if parameters.analyzer == "char" and getattr(parameters, name) is not None:
                 raise InputError(f"analyzer='char' sees no words. Use 'char_wb', or {name}=None.")
@@ -73,7 +73,7 @@ class Analyzer(NamedTuple):
         return {"tokenizer": self.tokenizer.state(), "analyzer": self[1:]}
 
     @classmethod
-    def restore(cls, state: dict[str, Any]) -> "Analyzer":
+    def restore(cls, state: dict[str, Any]) -> Analyzer:
         return cls(Tokenizer(**state["tokenizer"]), *state["analyzer"])
 
     @property
@@ -140,7 +140,7 @@ class Analyzer(NamedTuple):
     def _find(self, terms: Terms, corpus: Corpus) -> Corpus:
         return terms.find(corpus, self.shortest, self.longest, self.kind == "char_wb")
 
-    def keeping(self, names: Sequence[str]) -> "Analyzer":
+    def keeping(self, names: Sequence[str]) -> Analyzer:
         """One whose tokenizer leaves the words of the given terms whole."""
         if not _READS_WORDS[self.kind]:
             return self

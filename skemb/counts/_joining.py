@@ -82,7 +82,7 @@ class Passes:
         return {"tokenizer": tokenizer, "delimiter": self.delimiter, "passes": self.passes}
 
     @classmethod
-    def restore(cls, state: State) -> "Passes":
+    def restore(cls, state: State) -> Passes:
         return cls(Tokenizer(**state["tokenizer"]), state["delimiter"], state["passes"])
 
 

@@ -26,7 +26,7 @@ class Totals(NamedTuple):
     all_squares: float  # before the projection
 
     @classmethod
-    def sum(cls, parts: list["Totals"]) -> "Totals":
+    def sum(cls, parts: list[Totals]) -> Totals:
         return cls._make(map(sum, zip(*parts, strict=True)))
 
 
@@ -40,7 +40,7 @@ class Projected(NamedTuple):
     only_slab: np.ndarray | None
 
     @classmethod
-    def of(cls, documents: Rows, loadings: np.ndarray, n_jobs: int | None) -> "Projected":
+    def of(cls, documents: Rows, loadings: np.ndarray, n_jobs: int | None) -> Projected:
         sums, squares = np.zeros((2, loadings.shape[1]))
         slabs = slab_slices(documents)
         for slab in slabs:
@@ -78,7 +78,7 @@ class SpreadProjected(NamedTuple):
     totals: Totals
 
     @classmethod
-    def of(cls, documents: SpreadRows, loadings: Spread[np.ndarray]) -> "SpreadProjected":
+    def of(cls, documents: SpreadRows, loadings: Spread[np.ndarray]) -> SpreadProjected:
         shards, n_jobs = documents.shards, documents.n_jobs
         runs = shards.apply(partial(Projected.of, n_jobs=n_jobs), documents.runs, loadings)
         return cls(runs, shards, runs.map(attrgetter("totals")).reduce(Totals.sum))

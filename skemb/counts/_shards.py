@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skemb._text.workers import Remote, Result, Spread, Workers
+from skemb._text.workers import Remote, Spread, Workers
 from skemb.vectors._dense_rows import add_rows
 
 
@@ -25,7 +25,7 @@ class Shards(NamedTuple):
     places: list[list[Remote]]  # [shard][run]: the rows of the same terms in the shard
 
     @classmethod
-    def of(cls, held: Spread[np.ndarray], n_terms: int) -> "Shards":
+    def of(cls, held: Spread[np.ndarray], n_terms: int) -> Shards:
         """`held` gives each run's terms in order."""
         workers = held.workers
         bounds = [n_terms * i // workers.size for i in range(workers.size + 1)]
@@ -52,7 +52,7 @@ class Shards(NamedTuple):
         ]
         return self.ranges.map(_sum, self.places, parts)
 
-    def apply(
+    def apply[Result](
         self,
         function: Callable[[Any, np.ndarray], Result],
         runs: Spread[Any],

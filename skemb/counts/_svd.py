@@ -1,7 +1,7 @@
 """The leading singular vectors of a sparse matrix, by subspace iteration (Halko et al. 2011)."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -12,15 +12,13 @@ from skemb._native.sizes import round_up
 from skemb.exceptions import InputError
 from skemb.vectors._dense_rows import add_product, multiply_all
 
-Dense = TypeVar("Dense")
-
 _MIN_ITERATIONS, _MAX_ITERATIONS = 5, 30
 _CHEAP_WORK = 1.5e8  # multiply-adds; a small matrix gets more iterations, up to this
 _NOISE = 1e-6  # of float32 singular values, relative to the largest
 _SLAB_ROWS = 1 << 14
 
 
-class Matrix(Protocol[Dense]):
+class Matrix[Dense](Protocol):
     """A sparse matrix, wherever it is. A `Dense` has a row for each of its rows or columns."""
 
     shape: tuple[int, int]
@@ -73,7 +71,7 @@ def truncated_svd(
     return decompose(LocalMatrix(rows, n_jobs), n_components, sides, random)
 
 
-def decompose(
+def decompose[Dense](
     matrix: Matrix[Dense], n_components: int, sides: tuple[str, str], random: np.random.Generator
 ) -> tuple[np.ndarray, Dense]:
     """The singular values, and the right singular vectors as columns with a positive peak.
@@ -107,7 +105,7 @@ def decompose(
     return (values * is_real).astype(np.float32), matrix.scale(vectors, signs)
 
 
-def _orthonormalized(matrix: Matrix[Dense], basis: Dense) -> Dense:
+def _orthonormalized[Dense](matrix: Matrix[Dense], basis: Dense) -> Dense:
     """By the Gram matrix: far faster than QR, and columns that depend on others become zero."""
     squares, rotation = np.linalg.eigh(matrix.reduce(basis, gram_of, np.add))
     is_real = squares > 1e-15 * squares[-1]
@@ -115,7 +113,7 @@ def _orthonormalized(matrix: Matrix[Dense], basis: Dense) -> Dense:
     return _rotated(matrix, basis, rotation * scales)
 
 
-def _rotated(matrix: Matrix[Dense], dense: Dense, rotation: np.ndarray) -> Dense:
+def _rotated[Dense](matrix: Matrix[Dense], dense: Dense, rotation: np.ndarray) -> Dense:
     single = rotation.astype(np.float32)
     return matrix.map(dense, lambda block: block @ single)
 

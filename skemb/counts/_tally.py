@@ -21,7 +21,7 @@ class Tally(NamedTuple):
     n_documents: int
 
     @classmethod
-    def sum(cls, tallies: Sequence["Tally"], same_terms: bool) -> "Tally":
+    def sum(cls, tallies: Sequence[Tally], same_terms: bool) -> Tally:
         n_documents = sum(tally.n_documents for tally in tallies)
         if same_terms:
             table = np.sum([tally.frequencies.table for tally in tallies], axis=0)
@@ -54,7 +54,7 @@ class Tally(NamedTuple):
             is_kept[commonest_first[max_features:]] = False
         return is_kept
 
-    def subset(self, is_kept: np.ndarray) -> "Tally":
+    def subset(self, is_kept: np.ndarray) -> Tally:
         if is_kept.all():
             return self
         terms = self.terms.with_columns(kept_columns(is_kept), int(is_kept.sum()))
@@ -64,7 +64,7 @@ class Tally(NamedTuple):
         return self.terms.state, self.frequencies.table, self.n_documents
 
     @classmethod
-    def restore(cls, state: tuple[Any, ...]) -> "Tally":
+    def restore(cls, state: tuple[Any, ...]) -> Tally:
         terms, table, n_documents = state
         return cls(Terms(*terms), Frequencies(table), n_documents)
 

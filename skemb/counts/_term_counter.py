@@ -38,7 +38,7 @@ class TermCounter(NamedTuple):
     fixed_terms: tuple[str, ...] | None  # the user's vocabulary, by column
 
     @classmethod
-    def of(cls, parameters: TermParameters) -> "TermCounter":
+    def of(cls, parameters: TermParameters) -> TermCounter:
         analyzer = Analyzer.of(parameters)
         if parameters.vocabulary is None:
             return cls(analyzer, None)
@@ -104,7 +104,7 @@ class TermCounter(NamedTuple):
         return self.analyzer.state() | {"fixed_terms": self.fixed_terms}
 
     @classmethod
-    def restore(cls, state: State) -> "TermCounter":
+    def restore(cls, state: State) -> TermCounter:
         return cls(Analyzer.restore(state), state["fixed_terms"])
 
 

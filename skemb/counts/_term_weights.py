@@ -34,7 +34,7 @@ class TermWeights:
     @classmethod
     def of(
         cls, counter: TermCounter, tally: Tally, parameters: TermParameters, norm: str | None
-    ) -> "TermWeights":
+    ) -> TermWeights:
         """For all the terms of a tally."""
         idf = inverse_document_frequencies(
             tally.frequencies.documents, tally.n_documents, parameters.idf, parameters.log_base
@@ -81,7 +81,7 @@ class TermWeights:
         }
 
     @classmethod
-    def restore(cls, state: State) -> "TermWeights":
+    def restore(cls, state: State) -> TermWeights:
         counter = TermCounter.restore(state["counter"])
         terms = Terms(*state["terms"])
         idf = read_only(state["idf"])
@@ -95,7 +95,7 @@ class Choice(NamedTuple):
     tally: Tally  # of those alone
 
     @classmethod
-    def of(cls, counter: TermCounter, tally: Tally, parameters: TermParameters) -> "Choice":
+    def of(cls, counter: TermCounter, tally: Tally, parameters: TermParameters) -> Choice:
         if counter.fixed_terms is not None:
             return cls(np.ones(tally.terms.n_columns, bool), tally)
         is_kept = tally.select(parameters.min_df, parameters.max_df, parameters.max_features)

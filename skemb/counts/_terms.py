@@ -41,7 +41,7 @@ class Terms:
     @classmethod
     def discover(
         cls, symbols: list[str], corpus: Corpus, longest: int, joiner: str, n_jobs: int | None
-    ) -> "Terms":
+    ) -> Terms:
         """Every sequence of up to `longest` symbols in the corpus."""
         keys = np.empty(0, np.int64)
         for length in range(2, longest + 1):
@@ -50,7 +50,7 @@ class Terms:
         return cls._alphabetical(symbols, keys, joiner)
 
     @classmethod
-    def _alphabetical(cls, symbols: list[str], keys: np.ndarray, joiner: str) -> "Terms":
+    def _alphabetical(cls, symbols: list[str], keys: np.ndarray, joiner: str) -> Terms:
         columns = _walk_order(keys, len(symbols))
         terms = cls(utf8.pack(symbols), keys, joiner, columns, len(columns) - 1)
         # A walk of the trie is in order, unless a user's tokens hold what sorts like a joiner.
@@ -104,7 +104,7 @@ class Terms:
         names[self.columns[is_term]] = self._node_names()[is_term]
         return names
 
-    def with_columns(self, new_columns: np.ndarray, n_columns: int) -> "Terms":
+    def with_columns(self, new_columns: np.ndarray, n_columns: int) -> Terms:
         """Each column becomes `new_columns[column]`. Nodes that no term then needs are left out."""
         columns = np.append(new_columns, -1).astype(np.int32)[self.columns]
         needed = columns >= 0
@@ -121,7 +121,7 @@ class Terms:
         return Terms(utf8.pack(kept_symbols), keys, self.joiner, columns[needed], n_columns)
 
     @classmethod
-    def union(cls, tries: Sequence["Terms"]) -> tuple["Terms", list[np.ndarray]]:
+    def union(cls, tries: Sequence[Terms]) -> tuple[Terms, list[np.ndarray]]:
         """All the sequences of several tries, and for each trie the new place of each column."""
         table = SpellingTable()
         numbers = [table.add_packed(trie.packed_symbols) for trie in tries]

@@ -38,7 +38,7 @@ from skemb.counts._projected import (
 )
 from skemb.counts._spread_rows import SpreadRows, read_on_workers
 from skemb.counts._spread_svd import SpreadMatrix
-from skemb.counts._svd import Dense, LocalMatrix, Matrix, decompose
+from skemb.counts._svd import LocalMatrix, Matrix, decompose
 from skemb.counts._term_counter import TermCounter
 from skemb.counts._term_weights import Choice, TermWeights
 from skemb.vectors._dense_rows import NO_VECTOR, Finish, multiply_all
@@ -88,7 +88,7 @@ class _Projection:
         }
 
     @classmethod
-    def restore(cls, state: State) -> "_Projection":
+    def restore(cls, state: State) -> _Projection:
         return cls(
             TermWeights.restore(state["weights"]),
             read_only(state["loadings"]),
@@ -233,7 +233,7 @@ class LSA(TextTransformer[_Projection, _Record]):
         weights = TermWeights.of(counter, choice.tally, self, "l2")
         return weights, weights.weigh_in_place(choice.apply_in_place(counts), self.n_jobs)
 
-    def _decompose(self, matrix: Matrix[Dense]) -> tuple[np.ndarray, Dense]:
+    def _decompose[Dense](self, matrix: Matrix[Dense]) -> tuple[np.ndarray, Dense]:
         automatic = min(_AUTOMATIC_COMPONENTS, *matrix.shape)
         n_components = automatic if self.n_components == "auto" else int(self.n_components)
         return decompose(matrix, n_components, ("documents", "terms"), generator(self.random_state))

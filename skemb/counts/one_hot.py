@@ -32,7 +32,7 @@ class _Presence:
         return {"lookup": self.lookup.state()}
 
     @classmethod
-    def restore(cls, state: State) -> "_Presence":
+    def restore(cls, state: State) -> _Presence:
         return cls(WordLookup.restore(state["lookup"]))
 
 

@@ -23,7 +23,7 @@ class Bags(NamedTuple):
     n_jobs: int | None
 
     @classmethod
-    def of(cls, passages: Corpus, word_weights: np.ndarray, n_jobs: int | None) -> "Bags":
+    def of(cls, passages: Corpus, word_weights: np.ndarray, n_jobs: int | None) -> Bags:
         return cls(_weighted(count_all_terms(passages, n_jobs), word_weights), n_jobs)
 
     def pool(self, table: np.ndarray) -> np.ndarray:
@@ -61,9 +61,7 @@ class Collection(NamedTuple):
     unseen_idf: float
 
     @classmethod
-    def of(
-        cls, passages: AnyCorpus, random: np.random.Generator, n_jobs: int | None
-    ) -> "Collection":
+    def of(cls, passages: AnyCorpus, random: np.random.Generator, n_jobs: int | None) -> Collection:
         many = sample_of(passages, _MOST_TOKENS * passages.n_documents // passages.n_tokens, random)
         counts = count_all_terms(many, n_jobs)
         frequencies = np.append(count_ids(counts.columns, counts.n_columns), 0)
@@ -81,7 +79,7 @@ class Collection(NamedTuple):
         """Of a passage, in distinct words."""
         return float(np.median(self.tf_idf.lengths))
 
-    def with_unseen_words(self, n_words: int) -> "Collection":
+    def with_unseen_words(self, n_words: int) -> Collection:
         idf = np.pad(self.idf, (0, n_words), constant_values=self.unseen_idf)
         bags = self.bags._replace(rows=self.bags.rows._replace(n_columns=len(idf)))
         return Collection(self.tf_idf._replace(n_columns=len(idf)), bags, idf, self.unseen_idf)

@@ -35,13 +35,13 @@ class Lessons:
             yield document
 
     @classmethod
-    def of(cls, X: Documents) -> "Lessons":
+    def of(cls, X: Documents) -> Lessons:
         lessons = cls()
         deque(lessons.noting(X), maxlen=0)
         return lessons
 
     @classmethod
-    def merged(cls, parts: list["Lessons"]) -> "Lessons":
+    def merged(cls, parts: list[Lessons]) -> Lessons:
         """The same as if one had noted the documents of all."""
         lessons = cls()
         lessons._cutoff = min(part._cutoff for part in parts)

@@ -34,7 +34,7 @@ class EmbedderModel:
         }
 
     @classmethod
-    def restore(cls, state: State) -> "EmbedderModel":
+    def restore(cls, state: State) -> EmbedderModel:
         return cls(Pooler.restore(state["pooler"]), state["n_meaning"], state["spelling_weight"])
 
 

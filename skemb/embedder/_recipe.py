@@ -40,7 +40,7 @@ class Mix(NamedTuple):
     spelling: float  # where that of all the rest is 1
 
     @classmethod
-    def of(cls, n_components: int, usual_length: float, is_taught: bool) -> "Mix":
+    def of(cls, n_components: int, usual_length: float, is_taught: bool) -> Mix:
         shortness = float(1 / np.hypot(1, usual_length / _SHORT))  # from 1 down to 0
         share = np.clip(shortness / 3, _LEAST_SPELLING_SHARE, _MOST_SPELLING_SHARE)
         n_spelling = max(1, int(n_components * share))

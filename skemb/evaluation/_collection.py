@@ -25,7 +25,7 @@ class Collection(NamedTuple):
     presence: Any  # CSR, with a 1 for each word of each document
 
     @classmethod
-    def read(cls, texts: Documents, tokenizer: Tokenizer, n_jobs: int | None) -> "Collection":
+    def read(cls, texts: Documents, tokenizer: Tokenizer, n_jobs: int | None) -> Collection:
         tokenizer = replace(tokenizer, marks_breaks=True)  # so that no phrase spans punctuation
         numbered = number_spellings(texts, tokenizer.splitting, n_jobs)
         naming = tokenizer.name(numbered, min_count=1)

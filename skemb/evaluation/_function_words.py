@@ -29,7 +29,7 @@ class FunctionWords(NamedTuple):
     is_telling: np.ndarray  # for each column; many lists hold the whole alphabet
 
     @classmethod
-    def among(cls, words: list[str], folding: Folding) -> "FunctionWords":
+    def among(cls, words: list[str], folding: Folding) -> FunctionWords:
         columns, is_listed = _stop_lists(folding)
         used, renumbered = np.unique(np.r_[0, ids_of(words, columns, 0)], return_inverse=True)
         is_telling = ~np.isin(used, ids_of([*ascii_letters], columns))

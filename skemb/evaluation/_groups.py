@@ -17,7 +17,7 @@ class Groups(NamedTuple):
     numbers: np.ndarray  # for each row, the place of its label
 
     @classmethod
-    def of(cls, given: Any, parameter: str) -> "Groups":
+    def of(cls, given: Any, parameter: str) -> Groups:
         values = [None if is_missing(value) else value for value in _column(given, parameter)]
         try:
             distinct = dict.fromkeys(values)

@@ -40,7 +40,7 @@ def form_weight(word: str) -> float:
     return _SHORT_WORD_WEIGHTS.get(len(word), 1)
 
 
-def choose_terms(ranked: list[int], phrasing: "Phrasing", k: int) -> list[str]:
+def choose_terms(ranked: list[int], phrasing: Phrasing, k: int) -> list[str]:
     """Up to `k` terms from the ranked words, of which none repeats another."""
     terms = list[str]()
     for word in ranked:

@@ -147,7 +147,7 @@ class _Found(NamedTuple):
     n_relevant: int
 
     @classmethod
-    def of(cls, ranking: np.ndarray, grades: dict[int, float]) -> "_Found":
+    def of(cls, ranking: np.ndarray, grades: dict[int, float]) -> _Found:
         """`ranking` has k places, of which the empty ones hold -1."""
         places = np.flatnonzero(np.isin(ranking, list(grades)))
         found = np.array([grades[position] for position in ranking[places].tolist()])

@@ -134,7 +134,7 @@ class _Counts(NamedTuple):
     n_in_all: float  # the sum of `in_all`
 
     @classmethod
-    def of(cls, collection: Collection, groups: Groups) -> "_Counts":
+    def of(cls, collection: Collection, groups: Groups) -> _Counts:
         documents = collection.distinct_documents(groups.numbers)
         offsets = groups.numbers[documents].searchsorted(np.arange(len(groups.labels) + 1))
         shape = len(groups.labels), len(groups.numbers)

@@ -45,5 +45,5 @@ def plain_style(texts: Iterable[str]) -> dict[str, Any]:
 def _code_points(path: str) -> frozenset[int]:
     try:
         return frozenset(font_manager.get_font(path).get_charmap())
-    except (OSError, RuntimeError):  # matplotlib's list can outlive a font
+    except OSError, RuntimeError:  # matplotlib's list can outlive a font
         return frozenset()

@@ -35,13 +35,13 @@ class Cosines:
     tfidf: TfIdf | None = None
 
     @classmethod
-    def of_vectors(cls, vectors: Any, vectorizer: Any, n_jobs: int | None) -> "Cosines":
+    def of_vectors(cls, vectors: Any, vectorizer: Any, n_jobs: int | None) -> Cosines:
         """Spoils sparse `vectors`. `vectorizer` is None if the user brings them ready."""
         require_documents(0 if vectors is None else vectors.shape[0])
         return cls.of_matrix(vectors, vectorizer, n_jobs)
 
     @classmethod
-    def of_matrix(cls, vectors: Any, vectorizer: Any, n_jobs: int | None) -> "Cosines":
+    def of_matrix(cls, vectors: Any, vectorizer: Any, n_jobs: int | None) -> Cosines:
         """The same for a matrix that may have no rows."""
         held = None if vectorizer is None else Held(vectorizer)
         vectorizing = Vectorizing(held, vectors.shape[1], sparse.issparse(vectors))
@@ -50,7 +50,7 @@ class Cosines:
         return cls(_sparse_index(sparse_units(vectors), n_jobs), vectorizing)
 
     @classmethod
-    def of_text(cls, X: Documents, tfidf: TfIdf, keeps_idf: bool, n_jobs: int | None) -> "Cosines":
+    def of_text(cls, X: Documents, tfidf: TfIdf, keeps_idf: bool, n_jobs: int | None) -> Cosines:
         reader = TextReader(Analyzer.of(tfidf))
         n_jobs = tfidf.n_jobs if n_jobs is None else n_jobs
         bags = reader.read_collection(X, n_jobs)
@@ -82,10 +82,10 @@ class Cosines:
     def search(self, queries: Any, wanted: Wanted, n_jobs: int | None) -> SearchResult:
         return self.index.search(queries, wanted, n_jobs)
 
-    def added(self, X: Any, n_jobs: int | None) -> "Cosines":
+    def added(self, X: Any, n_jobs: int | None) -> Cosines:
         return replace(self, index=self.index.added(self._for_index(X), n_jobs))
 
-    def removed(self, positions: np.ndarray, n_jobs: int | None) -> "Cosines":
+    def removed(self, positions: np.ndarray, n_jobs: int | None) -> Cosines:
         return replace(self, index=self.index.removed(positions, n_jobs))
 
     @derived
@@ -134,7 +134,7 @@ class Cosines:
         return state
 
     @classmethod
-    def restore(cls, state: State) -> "Cosines":
+    def restore(cls, state: State) -> Cosines:
         if state["tfidf"] is not None:
             return cls(TermIndex.restore(state["index"]), tfidf=state["tfidf"])
         given = state["vectorizer"]

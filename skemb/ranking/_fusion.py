@@ -7,7 +7,6 @@ The sparse models score everything, and so tell which few others could still rea
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,7 +82,7 @@ class FusedQueries:
     def __len__(self) -> int:
         return len(self.guesses)
 
-    def __getitem__(self, rows: np.ndarray) -> "FusedQueries":
+    def __getitem__(self, rows: np.ndarray) -> FusedQueries:
         if len(rows) == len(self) == 1:
             return self
         bests = None if self.bests is None else self.bests[rows]
@@ -96,13 +95,13 @@ class Fusion:
     as_vectors = None
 
     @classmethod
-    def of(cls, rankers: Sequence[Ranker[Any]], weights: Sequence[float]) -> "Fusion":
+    def of(cls, rankers: Sequence[Ranker[Any]], weights: Sequence[float]) -> Fusion:
         """From fitted rankers."""
         models = [fit_of(ranker).model for ranker in rankers]
         for model in models:
             require_size("a ranker's documents", model.n_documents, models[0].n_documents)
         unfitted = [with_fit(ranker, None) for ranker in rankers]
-        return cls(tuple(starmap(Part, zip(unfitted, models, weights, strict=True))))
+        return cls(tuple(map(Part, unfitted, models, weights, strict=True)))
 
     @property
     def n_documents(self) -> int:
@@ -127,11 +126,11 @@ class Fusion:
         _, places, kinds = np.unique(firsts, return_index=True, return_inverse=True, axis=0)
         return places[kinds.ravel()]
 
-    def added(self, X: Documents, n_jobs: int | None) -> "Fusion":
+    def added(self, X: Documents, n_jobs: int | None) -> Fusion:
         texts = list(checked_documents(X))
         return Fusion(tuple(replace(p, model=p.model.added(texts, n_jobs)) for p in self.parts))
 
-    def removed(self, positions: np.ndarray, n_jobs: int | None) -> "Fusion":
+    def removed(self, positions: np.ndarray, n_jobs: int | None) -> Fusion:
         models = [part.model.removed(positions, n_jobs) for part in self.parts]
         return Fusion(tuple(replace(p, model=m) for p, m in zip(self.parts, models, strict=True)))
 
@@ -200,7 +199,7 @@ class Fusion:
         return {"rankers": rankers, "weights": self.weights.tolist()}
 
     @classmethod
-    def restore(cls, state: State) -> "Fusion":
+    def restore(cls, state: State) -> Fusion:
         return cls.of(state["rankers"], state["weights"])
 
 

@@ -25,7 +25,7 @@ class _IdSegment:
         return len(self.ids)
 
     @classmethod
-    def merged(cls, parts: Sequence[tuple["_IdSegment", np.ndarray]]) -> "_IdSegment":
+    def merged(cls, parts: Sequence[tuple[_IdSegment, np.ndarray]]) -> _IdSegment:
         return cls(np.concatenate([part.ids[is_kept] for part, is_kept in parts]))
 
     def id_at(self, place: int) -> Any:
@@ -93,7 +93,7 @@ class Ids:
         return {"n_ever": self._n_ever, "ids": None if self._are_positions else self.array}
 
     @classmethod
-    def of(cls, given: np.ndarray | None, n_documents: int) -> "Ids":
+    def of(cls, given: np.ndarray | None, n_documents: int) -> Ids:
         return cls(n_documents, given if given is None else _one_each(given, n_documents))
 
     @property
@@ -137,7 +137,7 @@ class Ids:
                 "first, or pass other ids."
             )
 
-    def plus(self, given: np.ndarray | None, n_documents: int) -> "Ids":
+    def plus(self, given: np.ndarray | None, n_documents: int) -> Ids:
         n_ever = self._n_ever + n_documents
         if given is None and self._are_positions:
             return Ids(n_ever)
@@ -145,7 +145,7 @@ class Ids:
         self.require_new(ids)
         return Ids(n_ever, self._segments.plus(_IdSegment(ids)).tidied())
 
-    def minus(self, positions: np.ndarray) -> "Ids":
+    def minus(self, positions: np.ndarray) -> Ids:
         return Ids(self._n_ever, self._segments.minus(positions).tidied())
 
     def _slots_of(self, ids: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import os
 import threading
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -27,8 +27,6 @@ from skemb.ranking._shards.on_cluster import OnCluster
 from skemb.ranking._thresholds import groups, matches, pairs
 from skemb.results import SearchResult
 
-Model = TypeVar("Model", bound=Searchable[Any], covariant=True)
-
 _MIN_SCORE = NONE | Rule("a number", is_number)
 # Updates of one ranker take turns, or one would undo the other. Searches never wait.
 _UPDATE_LOCKS: WeakKeyDictionary[object, threading.RLock] = WeakKeyDictionary()
@@ -37,7 +35,7 @@ if hasattr(os, "register_at_fork"):  # the threads that hold them do not exist i
 
 
 @keeps_indices
-class Ranker(TextTransformer[Model, Ids]):
+class Ranker[Model: Searchable[Any]](TextTransformer[Model, Ids]):
     """`fit` indexes a collection, and `transform` scores queries against all of it."""
 
     n_jobs: int | None

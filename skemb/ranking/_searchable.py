@@ -1,7 +1,7 @@
 """What a ranker asks of its model, which knows documents by their positions alone."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -46,10 +46,7 @@ class Vectors(NamedTuple):
     sizes: np.ndarray  # float32; empty unless `is_jaccard`
 
 
-Read = TypeVar("Read", bound=Queries)
-
-
-class Searchable(Storable, Protocol[Read]):
+class Searchable[Read: Queries](Storable, Protocol):
     """It never changes: an update gives a new one, which shares most of its arrays."""
 
     @property

@@ -7,7 +7,7 @@ rewritten only a logarithmic number of times.
 
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
-from typing import Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -31,9 +31,6 @@ class Segment(Protocol):
         """One segment, of the documents that the mask beside each part keeps. They may be none."""
 
 
-Kind = TypeVar("Kind", bound=Segment)
-
-
 class Allowed(NamedTuple):
     """The documents of one segment that a search may give. Both arrays are read-only."""
 
@@ -41,7 +38,7 @@ class Allowed(NamedTuple):
     listed: np.ndarray = NO_SLOTS  # the same as places in order, if the user chose them
 
 
-class Segments(Generic[Kind]):
+class Segments[Kind: Segment]:
     def __init__(self, parts: tuple[Kind, ...], removed: np.ndarray = NO_SLOTS) -> None:
         """There is at least one part, and the `removed` slots are in order."""
         self.parts, self.removed = parts, removed
@@ -77,18 +74,18 @@ class Segments(Generic[Kind]):
         bounds = pairwise(slots.searchsorted(self.starts).tolist())
         return [slots[a:b] - start for (a, b), start in zip(bounds, self.starts, strict=False)]
 
-    def plus(self, part: Kind) -> "Segments[Kind]":
+    def plus(self, part: Kind) -> Segments[Kind]:
         if not len(part):
             return self
         return Segments((*self.parts, part), self.removed) if self.starts[-1] else Segments((part,))
 
-    def minus(self, positions: np.ndarray) -> "Segments[Kind]":
+    def minus(self, positions: np.ndarray) -> Segments[Kind]:
         slots = self.slots_of(positions)
         return Segments(
             self.parts, np.insert(self.removed, self.removed.searchsorted(slots), slots)
         )
 
-    def tidied(self) -> "Segments[Kind]":
+    def tidied(self) -> Segments[Kind]:
         """To follow `plus` or `minus`. The slots that go are the last ones of `removed`."""
         if len(self.removed) > _MOST_REMOVED * self.starts[-1]:
             return Segments((self.whole,))

@@ -39,7 +39,7 @@ class Learned(NamedTuple):
     write: Callable[[list[np.ndarray]], None]
 
     @classmethod
-    def in_place(cls, arrays: list[np.ndarray]) -> "Learned":
+    def in_place(cls, arrays: list[np.ndarray]) -> Learned:
         def write(stored: list[np.ndarray]) -> None:
             for array, values in zip(arrays, stored, strict=True):
                 array[:] = values
@@ -59,7 +59,7 @@ class Checkpoint(NamedTuple):
         text: TrainingText[AnyCorpus],
         start: Start,
         random: np.random.Generator,
-    ) -> "Checkpoint | None":
+    ) -> Checkpoint | None:
         if estimator.checkpoint is None:
             return None
         path = Path(estimator.checkpoint).expanduser()
@@ -123,7 +123,7 @@ class Checkpoint(NamedTuple):
                 checksums = [zlib.crc32(array.data) for array in arrays]
                 if (header["format"], header["checksums"]) == (_FORMAT, checksums):
                     return header, arrays
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             pass
         raise InputError(
             f"{str(self.path)!r} is damaged, or is no checkpoint of this version of skemb. It was "

@@ -10,7 +10,7 @@ import numpy as np
 from skemb._estimator.callbacks import run_watched
 from skemb._estimator.fit import Fit
 from skemb._estimator.progress import ProgressBar
-from skemb._native.threads import Job, run_jobs
+from skemb._native.threads import run_jobs
 from skemb._parameters import Auto
 from skemb.exceptions import InputError
 from skemb.trained._checkpoint import Checkpoint, Learned
@@ -83,7 +83,7 @@ class EpochLoop(NamedTuple):
         for epoch in range(self.n_epochs):
             train_epoch(epoch, _ignore)
 
-    def in_jobs(
+    def in_jobs[Job](
         self, work: Callable[[Job], Progress], rounds: Callable[[int], Iterable[Iterable[Job]]]
     ) -> TrainEpoch:
         """An epoch whose loss is the mean over its jobs.

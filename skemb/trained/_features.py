@@ -40,7 +40,7 @@ class Occurrences(NamedTuple):
 
 
 class Fitted(NamedTuple):
-    features: "Features"
+    features: Features
     documents: Rows
     idf: np.ndarray  # whether or not the features use it
 
@@ -181,7 +181,7 @@ class Features:
         }
 
     @classmethod
-    def restore(cls, state: State) -> "Features":
+    def restore(cls, state: State) -> Features:
         return cls(**{**state, "known": KnownWords.restore(state["known"])})
 
 

@@ -40,7 +40,7 @@ class Side(NamedTuple):
         return self.scalars[:, _BIAS]
 
     @classmethod
-    def start(cls, n_rows: int, n_components: int, random: np.random.Generator) -> "Side":
+    def start(cls, n_rows: int, n_components: int, random: np.random.Generator) -> Side:
         side = cls(padded_zeros(n_rows, n_components), np.ones((n_rows, 4), np.float32))
         side.vectors[:, :n_components] = (
             random.random((n_rows, n_components), np.float32) - 0.5

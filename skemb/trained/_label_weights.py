@@ -62,7 +62,7 @@ def _read_sample_weight(sample_weight: Any, n_documents: int) -> np.ndarray:
         return np.ones(n_documents)
     try:
         weights = np.asarray(sample_weight, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f"sample_weight is {sample_weight!r:.60}. Pass one number for each document."
         ) from None

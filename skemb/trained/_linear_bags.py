@@ -41,7 +41,7 @@ class Examples(NamedTuple):
     vectors: np.ndarray | None  # of the words
 
     @classmethod
-    def of(cls, fitted: Fitted, targets: Targets, vectors: np.ndarray | None) -> "Examples":
+    def of(cls, fitted: Fitted, targets: Targets, vectors: np.ndarray | None) -> Examples:
         features, documents, idf = fitted
         require_size("the labels", targets.rows.n_rows, documents.n_rows)
         inputs, scales = documents, np.ones(documents.n_columns, np.float32)

@@ -50,7 +50,7 @@ class ScoreTable(NamedTuple):
     embeddings: Embeddings | None
 
     @classmethod
-    def of(cls, weights: Rows, biases: np.ndarray, embeddings: Embeddings | None) -> "ScoreTable":
+    def of(cls, weights: Rows, biases: np.ndarray, embeddings: Embeddings | None) -> ScoreTable:
         require_size("the classifier's biases", biases.shape, (weights.n_columns,))
         return cls(weights.read_only(), read_only(np.asarray(biases, np.float32)), embeddings)
 
@@ -87,7 +87,7 @@ class ScoreTable(NamedTuple):
         }
 
     @classmethod
-    def restore(cls, state: State, n_features: int, n_classes: int) -> "ScoreTable":
+    def restore(cls, state: State, n_features: int, n_classes: int) -> ScoreTable:
         vectors, class_vectors = state["embeddings"], state["class_vectors"]
         values, columns, lengths = state.get("weights") or _first_weights(vectors, class_vectors)
         offsets = np.concatenate([[0], lengths.cumsum(dtype=np.int64)])

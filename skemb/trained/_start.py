@@ -40,7 +40,7 @@ class Start(NamedTuple):
     @classmethod
     def of(
         cls, init: WordVectors | None, text: TrainingText[AnyCorpus], n_components: int
-    ) -> "Start":
+    ) -> Start:
         if init is None:
             return cls(np.empty(0, np.int64), np.empty((0, n_components), np.float32))
         width = init.matrix.shape[1]

@@ -81,7 +81,7 @@ class _Model(NamedTuple):
         }
 
     @classmethod
-    def restore(cls, state: State) -> "_Model":
+    def restore(cls, state: State) -> _Model:
         features, classes = Features.restore(state["features"]), state["classes"]
         table = ScoreTable.restore(state["bags"], features.n_features, len(classes))
         return cls(features, table, classes, state["label_form"])

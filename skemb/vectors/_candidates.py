@@ -24,7 +24,7 @@ class Candidates(NamedTuple):
     rows: np.ndarray | None = None  # in the table, unless they are its first ones
 
     @classmethod
-    def of(cls, table: WordTable, max_words: int | None, among: Any) -> "Candidates":
+    def of(cls, table: WordTable, max_words: int | None, among: Any) -> Candidates:
         if max_words is None and among is None:
             return cls(table.matrix, table.inverse_norms)
         _MAX_WORDS.check("most_similar", "max_words", max_words)

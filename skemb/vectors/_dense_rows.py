@@ -34,7 +34,7 @@ class Finish(NamedTuple):
         norm: str | None,
         mean: np.ndarray = NO_VECTOR,
         direction: np.ndarray = NO_VECTOR,
-    ) -> "Finish":
+    ) -> Finish:
         require_size("the common direction", len(direction) or width, width)
         require_size("the mean", len(mean) or width, width)
         return cls(width, read_only(direction), read_only(mean), NORM_POWERS[norm])

@@ -105,5 +105,5 @@ class WordLookup:
         }
 
     @classmethod
-    def restore(cls, state: State) -> "WordLookup":
+    def restore(cls, state: State) -> WordLookup:
         return cls(Tokenizer(**state["tokenizer"]), state["vectors"], state["is_pretrained"])

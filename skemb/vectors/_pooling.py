@@ -62,7 +62,7 @@ class Pooler:
     mean: np.ndarray
 
     @classmethod
-    def unfitted(cls, lookup: WordLookup, pooling: Pooling) -> "Pooler":
+    def unfitted(cls, lookup: WordLookup, pooling: Pooling) -> Pooler:
         return cls(lookup, pooling, NO_VECTOR, None, NO_VECTOR, NO_VECTOR)
 
     def rows(self, embedded: Embedded, n_jobs: int | None) -> Any:
@@ -121,7 +121,7 @@ class Pooler:
         }
 
     @classmethod
-    def restore(cls, state: State) -> "Pooler":
+    def restore(cls, state: State) -> Pooler:
         return cls(
             WordLookup.restore(state["lookup"]),
             Pooling(**state["pooling"]),

@@ -33,7 +33,7 @@ class Hashing(NamedTuple):
     n_buckets: int
 
     @classmethod
-    def of(cls, ngram_range: tuple[int, int], n_buckets: int) -> "Hashing":
+    def of(cls, ngram_range: tuple[int, int], n_buckets: int) -> Hashing:
         return cls(int(ngram_range[0]), int(ngram_range[1]), int(n_buckets))
 
     def buckets_of(self, words: list[str]) -> IdLists:
@@ -140,7 +140,7 @@ class Subwords:
     matrix: np.ndarray
 
     @classmethod
-    def of(cls, hashing: Hashing, buckets: np.ndarray, matrix: np.ndarray) -> "Subwords":
+    def of(cls, hashing: Hashing, buckets: np.ndarray, matrix: np.ndarray) -> Subwords:
         require_size("the subwords' matrix", len(matrix), len(buckets))
         return cls(hashing, read_only(np.asarray(buckets)), read_only(np.asarray(matrix)))
 
@@ -148,7 +148,7 @@ class Subwords:
         return *self.hashing, self.buckets, self.matrix
 
     @classmethod
-    def restore(cls, state: tuple[Any, ...]) -> "Subwords":
+    def restore(cls, state: tuple[Any, ...]) -> Subwords:
         return cls.of(Hashing(*state[:3]), *state[3:])
 
     @derived

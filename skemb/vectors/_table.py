@@ -33,7 +33,7 @@ class WordTable:
     @classmethod
     def of(
         cls, words: Sequence[str], matrix: Any, counts: Any = None, subwords: Subwords | None = None
-    ) -> "WordTable":
+    ) -> WordTable:
         """Takes over distinct words and finite numbers, without a copy or a pass over them."""
         require_size("the vectors' matrix", matrix.shape[0], len(words))
         if counts is not None:

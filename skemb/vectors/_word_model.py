@@ -2,13 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
 
 from skemb._estimator.base import FittedAttribute
-from skemb._estimator.fit import Fit, Record, Storable
+from skemb._estimator.fit import Fit, PlainFields, Storable
 from skemb._estimator.transformer import TextTransformer, TrainingRows, numbered_names
 from skemb._native.rows import csr_type
 from skemb._text.documents import Documents
@@ -26,14 +26,11 @@ class DocumentsFromWords(Storable, Protocol):
     def rows(self, embedded: Embedded, n_jobs: int | None) -> Any: ...
 
 
-Model = TypeVar("Model", bound=DocumentsFromWords, covariant=True)
-
-
 class VocabularyRecord(NamedTuple):
     min_count: int
 
 
-class WordModel(TextTransformer[Model, Record]):
+class WordModel[Model: DocumentsFromWords, Record: PlainFields](TextTransformer[Model, Record]):
     """Its model looks the words of documents up, and makes rows of them."""
 
     n_jobs: int | None

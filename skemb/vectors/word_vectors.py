@@ -296,7 +296,7 @@ class WordVectors:
             map(self._as_vector, queries), own, k
         )
 
-    def aligned_to(self, other: "WordVectors", *, anchors: Any = None) -> "WordVectors":
+    def aligned_to(self, other: WordVectors, *, anchors: Any = None) -> WordVectors:
         """These vectors, rotated onto another model's space, so that the two can be compared.
 
         The rotation brings the unit vectors of the shared words as close together as any can

@@ -2,8 +2,6 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
-from gensim.test.utils import datapath
 from numpy.testing import assert_allclose
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -19,41 +17,42 @@ from skemb.evaluation import (
 )
 from skemb.evaluation._files import read_pairs, read_questions
 from tests.corpora import TOPICS, topical
+from tests.oracles import gensim, gensim_file
 
-QUESTIONS, PAIRS = datapath("questions-words.txt"), datapath("wordsim353.tsv")
+QUESTIONS, PAIRS = "questions-words.txt", "wordsim353.tsv"
 
 
 @pytest.fixture(scope="module")
 def both():
     """Noisy vectors in which many analogies hold, with some words in two cases."""
     random, vectors = np.random.default_rng(0), {}
-    for rows in read_questions(QUESTIONS, "utf-8").values():
+    for rows in read_questions(gensim_file(QUESTIONS), "utf-8").values():
         relation = random.normal(size=30)
         for a, b, *_ in rows:
             vectors.setdefault(
                 b, vectors.setdefault(a, random.normal(size=30)) + relation + random.normal(size=30)
             )
     for word in [
-        *(w for pair in read_pairs(PAIRS, "utf-8")[:300] for w in pair[:2]),
+        *(w for pair in read_pairs(gensim_file(PAIRS), "utf-8")[:300] for w in pair[:2]),
         "KING",
         "athens",
     ]:
         vectors.setdefault(word, random.normal(size=30))
-    peer = KeyedVectors(30)
+    peer = gensim().KeyedVectors(30)
     peer.add_vectors(list(vectors), list(vectors.values()))
     return WordVectors(vectors, list(vectors.values())), peer
 
 
 def test_word_similarity_equals_gensims(both):
-    _, spearman, unknown_percent = both[1].evaluate_word_pairs(PAIRS)
-    assert word_similarity(both[0], PAIRS) == pytest.approx(
+    _, spearman, unknown_percent = both[1].evaluate_word_pairs(gensim_file(PAIRS))
+    assert word_similarity(both[0], gensim_file(PAIRS)) == pytest.approx(
         (spearman[0], 1 - unknown_percent / 100, 353)
     )
 
 
 def test_analogies_equal_gensims_in_each_section(both):
-    accuracy, sections = both[1].evaluate_word_analogies(QUESTIONS, restrict_vocab=600)
-    result = analogies(both[0], QUESTIONS, max_words=600)
+    accuracy, sections = both[1].evaluate_word_analogies(gensim_file(QUESTIONS), restrict_vocab=600)
+    result = analogies(both[0], gensim_file(QUESTIONS), max_words=600)
     assert 0.1 < result.accuracy == pytest.approx(accuracy)
     assert 0.1 < result.coverage < 0.9
     for section in sections[:-1]:
@@ -119,7 +118,7 @@ def test_scorers_tune_a_word_model_without_labels():
 
 
 def test_the_analogy_scorer_counts_unknown_words_as_wrong(both):
-    result = analogies(both[0], QUESTIONS, max_words=600)
-    assert AnalogyScorer(QUESTIONS, max_words=600)(both[0]) == pytest.approx(
+    result = analogies(both[0], gensim_file(QUESTIONS), max_words=600)
+    assert AnalogyScorer(gensim_file(QUESTIONS), max_words=600)(both[0]) == pytest.approx(
         result.accuracy * result.coverage
     )

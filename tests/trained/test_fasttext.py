@@ -2,7 +2,6 @@ import pickle
 
 import numpy as np
 import pytest
-from gensim.models.fasttext import ft_ngram_hashes
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -11,6 +10,7 @@ from sklearn.frozen import FrozenEstimator
 from skemb import CentroidDocEmbedder, FastTextEmbedder
 from skemb.vectors._subwords import Hashing, word_hashes
 from tests.corpora import TOPICS, TOY, topic_purity, topical
+from tests.oracles import gensim, ngram_buckets
 
 
 def test_the_worked_hashes_and_ngrams():
@@ -24,12 +24,18 @@ def test_the_worked_hashes_and_ngrams():
     st.integers(1, 4),
     st.integers(0, 3),
 )
-def test_buckets_equal_gensims(words, shortest, more):
+def test_buckets_equal_their_definition(words, shortest, more):
     ids, offsets, _ = Hashing(shortest, shortest + more, 1009).buckets_of(words)
     for word, start, stop in zip(words, offsets, offsets[1:], strict=False):
         assert sorted(ids[start:stop]) == sorted(
-            ft_ngram_hashes(word, shortest, shortest + more, 1009)
+            ngram_buckets(word, shortest, shortest + more, 1009)
         )
+
+
+@pytest.mark.parametrize("word", ["", "a", "where", "наказание", "猫é😀"])
+def test_that_definition_is_gensims(word):
+    expected = gensim().fasttext.ft_ngram_hashes(word, 1, 6, 1009)
+    assert sorted(ngram_buckets(word, 1, 6, 1009)) == sorted(expected)
 
 
 @pytest.fixture(scope="module", params=["skipgram", "cbow"])

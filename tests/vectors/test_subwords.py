@@ -1,13 +1,13 @@
 from collections import Counter
 
 import numpy as np
-from gensim.models.fasttext import ft_ngram_hashes
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skemb import FastTextEmbedder
 from skemb.vectors import _subwords
 from skemb.vectors._subwords import BucketRows, Hashing, Subwords, busiest_buckets
 from skemb.vectors.word_vectors import table_of
+from tests.oracles import ngram_buckets
 from tests.peaks import peak_bytes
 
 HASHING = Hashing(3, 6, 5003)
@@ -22,7 +22,7 @@ def test_the_busiest_buckets_make_up_most_of_the_tokens(monkeypatch):
     words, counts = ["login", "logout", *hashes(50)], np.array([900, 300, *range(2, 52)])
     shares = Counter()
     for word, count in zip(words, counts, strict=True):
-        for bucket in (buckets := ft_ngram_hashes(word, *HASHING)):
+        for bucket in (buckets := ngram_buckets(word, *HASHING)):
             shares[bucket] += count / len(buckets)
     ngrams = HASHING.buckets_of(words)
     assert busiest_buckets(ngrams, counts).tolist() == sorted(shares)
@@ -32,7 +32,7 @@ def test_the_busiest_buckets_make_up_most_of_the_tokens(monkeypatch):
     kept = busiest_buckets(ngrams, counts).tolist()
     assert kept == sorted(set(kept))
     assert_allclose(sorted(map(shares.get, kept)), sorted(shares.values())[-200:], rtol=1e-5)
-    assert set(ft_ngram_hashes("logout", *HASHING)) <= set(kept)
+    assert set(ngram_buckets("logout", *HASHING)) <= set(kept)
 
 
 def test_a_words_rows_leave_out_what_is_not_stored():
@@ -40,7 +40,7 @@ def test_a_words_rows_leave_out_what_is_not_stored():
     ids, offsets, n_rows = BucketRows(stored).of_lists(HASHING.buckets_of(words))
     assert (n_rows, len(offsets)) == (len(stored), len(words) + 1)
     for i in range(0, len(words), 100):
-        expected = [b // 7 for b in ft_ngram_hashes(words[i], *HASHING) if b % 7 == 0]
+        expected = [b // 7 for b in ngram_buckets(words[i], *HASHING) if b % 7 == 0]
         assert sorted(ids[offsets[i] : offsets[i + 1]]) == sorted(expected)
 
 
@@ -49,7 +49,7 @@ def test_many_words_are_built_in_little_memory():
     subwords, words = Subwords.of(HASHING, np.arange(0, 5003, 2), matrix), hashes(30_000)
     vectors = subwords.build(words, n_jobs=2)[0]
     for i in (0, 2048, 29_999):
-        buckets = np.array(ft_ngram_hashes(words[i], *HASHING))
+        buckets = np.array(ngram_buckets(words[i], *HASHING))
         expected = matrix[buckets[buckets % 2 == 0] // 2].sum(axis=0) / len(buckets)
         assert_allclose(vectors[i], expected, rtol=1e-5)
         assert_array_equal(vectors[i], subwords.build([words[i]])[0][0])

@@ -67,7 +67,7 @@ class Scratch(NamedTuple):
     hits: Hits
 
     @classmethod
-    def of(cls, n_documents: int, n_columns: int, longest_prefix: int) -> "Scratch":
+    def of(cls, n_documents: int, n_columns: int, longest_prefix: int) -> Scratch:
         hits = (
             np.empty(n_documents + _CALL_HITS, kind) for kind in (np.int32, np.int32, np.float32)
         )

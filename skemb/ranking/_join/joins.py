@@ -107,7 +107,7 @@ class Join:
         """Link the pairs of documents in a forest that has a node for each row."""
         return self.run(lambda hits: forest.link(hits.queries, hits.documents), n_jobs, forest)
 
-    def tuned(self, is_grouping: bool) -> tuple["Join", float]:
+    def tuned(self, is_grouping: bool) -> tuple[Join, float]:
         """With the best margin and number of shelves, and its work less a search's for the hits."""
         asked = _sample(self.queries, self.query_rows, 0)
         held = _sample(self.documents, self.document_rows, 0.5)  # not the queries themselves

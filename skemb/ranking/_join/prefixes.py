@@ -33,7 +33,7 @@ class Lists(NamedTuple):
     entries: np.ndarray  # int64
     offsets: np.ndarray  # int64
 
-    def block(self, rows: slice) -> "Lists":
+    def block(self, rows: slice) -> Lists:
         offsets = self.offsets[rows.start : rows.stop + 1]
         return Lists(self.entries[offsets[0] : offsets[-1]], offsets - offsets[0])
 

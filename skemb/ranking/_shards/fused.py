@@ -20,7 +20,7 @@ from skemb.ranking._shards.on_cluster import OnCluster
 from skemb.results import SearchResult
 
 
-def placed(fusion: Fusion) -> "Fusion | FusedShards":
+def placed(fusion: Fusion) -> Fusion | FusedShards:
     """Parts are cut differently if workers came or went meanwhile. They are then collected."""
     models = [part.model for part in fusion.parts]
     starts = [model.starts if isinstance(model, OnCluster) else None for model in models]

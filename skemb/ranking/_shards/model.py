@@ -64,7 +64,7 @@ class Sharded(OnCluster):
     @classmethod
     def of(
         cls, blank: Any, on_workers: Remote, plain: Spread[Portable], census: Remote = None
-    ) -> "Sharded":
+    ) -> Sharded:
         """It waits for the shards, so that their errors come out here."""
         informed, n_shards = plain, len(plain.values)
         if isinstance(index_of(blank), TermIndex):
@@ -92,7 +92,7 @@ class Sharded(OnCluster):
         shards = self.informed.values
         return Asking(run or workers.run, shards, self.starts, feedback, workers.n_jobs(n_jobs))
 
-    def added(self, X: Documents, n_jobs: int | None) -> "Sharded":
+    def added(self, X: Documents, n_jobs: int | None) -> Sharded:
         """A Dask collection gives further shards, and other documents go to the last one."""
         blank, shards, text = self.blank_on_workers, self.plain.values, None
         with self.cluster() as workers:
@@ -111,7 +111,7 @@ class Sharded(OnCluster):
             )
             return self._with(self.plain._replace(values=[*shards[:-1], last]))
 
-    def removed(self, positions: np.ndarray, n_jobs: int | None) -> "Sharded":
+    def removed(self, positions: np.ndarray, n_jobs: int | None) -> Sharded:
         shards = self.plain.values.copy()
         with self.cluster() as workers:
             for i, shard in enumerate(shards):
@@ -153,7 +153,7 @@ class Sharded(OnCluster):
     def _is_sparse(self) -> bool:
         return isinstance(index_of(self.blank), TermIndex)
 
-    def _with(self, plain: Spread[Portable]) -> "Sharded":
+    def _with(self, plain: Spread[Portable]) -> Sharded:
         return Sharded.of(self.blank, self.blank_on_workers, plain)
 
 

@@ -26,10 +26,10 @@ class Bags:
     def __len__(self) -> int:
         return self.counts.n_rows
 
-    def __getitem__(self, rows: np.ndarray) -> "Bags":
+    def __getitem__(self, rows: np.ndarray) -> Bags:
         return Bags(self.terms, self.counts.take(rows)).without_unused_terms()
 
-    def without_unused_terms(self) -> "Bags":
+    def without_unused_terms(self) -> Bags:
         used, counts = _used_columns(self.counts)
         return Bags(self.terms.take(used), counts)
 

@@ -22,11 +22,11 @@ class Census:
     total_size: float
 
     @classmethod
-    def of(cls, segments: Segments[TermSegment]) -> "Census":
+    def of(cls, segments: Segments[TermSegment]) -> Census:
         return cls(*_summed(segments.parts), segments.n_documents, total_size(segments))
 
     @classmethod
-    def added(cls, parts: Sequence["Census"]) -> "Census":
+    def added(cls, parts: Sequence[Census]) -> Census:
         n_documents = sum(part.n_documents for part in parts)
         return cls(*_summed(parts), n_documents, sum(part.total_size for part in parts))
 

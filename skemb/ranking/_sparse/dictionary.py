@@ -24,17 +24,17 @@ class Spellings(NamedTuple):
     starts: np.ndarray  # int64
 
     @classmethod
-    def of(cls, words: Sequence[str]) -> "Spellings":
+    def of(cls, words: Sequence[str]) -> Spellings:
         return cls.of_packed(utf8.pack(words) + b"\0" if words else b"")
 
     @classmethod
-    def of_packed(cls, packed: bytes) -> "Spellings":
+    def of_packed(cls, packed: bytes) -> Spellings:
         """From words that are each followed by a NUL."""
         text = np.frombuffer(packed, np.uint8)
         return cls(text, read_only(_starts_of_words(text)))
 
     @classmethod
-    def joined(cls, parts: Sequence["Spellings"]) -> "Spellings":
+    def joined(cls, parts: Sequence[Spellings]) -> Spellings:
         text = np.concatenate([part.text for part in parts])
         lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
         return cls(read_only(text), read_only(lengths.cumsum()))
@@ -46,7 +46,7 @@ class Spellings(NamedTuple):
     def words(self) -> list[str]:
         return utf8.unpack(self.text.tobytes())[:-1]
 
-    def take(self, terms: np.ndarray) -> "Spellings":
+    def take(self, terms: np.ndarray) -> Spellings:
         return Spellings(*map(read_only, _take(*self, terms.astype(np.int64))))
 
 
@@ -55,11 +55,11 @@ class Dictionary(NamedTuple):
     slots: np.ndarray  # int32; probed linearly, and -1 where free
 
     @classmethod
-    def of(cls, spellings: Spellings) -> "Dictionary":
+    def of(cls, spellings: Spellings) -> Dictionary:
         return cls(spellings, read_only(_fill(*spellings)))
 
     @classmethod
-    def union(cls, parts: Sequence[Spellings]) -> tuple["Dictionary", list[np.ndarray]]:
+    def union(cls, parts: Sequence[Spellings]) -> tuple[Dictionary, list[np.ndarray]]:
         """Each term once, and for each part the numbers of its terms."""
         joined = Spellings.joined(parts)
         firsts = _firsts(*joined)
@@ -79,7 +79,7 @@ class Dictionary(NamedTuple):
         return {"text": text, "lengths": compact(np.diff(starts)), "slots": self.slots}
 
     @classmethod
-    def restore(cls, state: State) -> "Dictionary":
+    def restore(cls, state: State) -> Dictionary:
         starts = np.zeros(len(state["lengths"]) + 1, np.int64)
         np.cumsum(state["lengths"], dtype=np.int64, out=starts[1:])
         text, slots = (read_only(np.asarray(state[name])) for name in ("text", "slots"))

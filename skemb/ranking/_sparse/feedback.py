@@ -24,14 +24,14 @@ _SHARPNESS = 6
 _DOCUMENTS_AT_ONCE = 4096
 
 
-def expanded(queries: Bags, index: "TermIndex", n_jobs: int | None) -> Bags:
+def expanded(queries: Bags, index: TermIndex, n_jobs: int | None) -> Bags:
     """Each query with the terms of its best documents. The most that it can score stays."""
     hits = index.search(queries, Wanted(index.feedback), n_jobs)
     return expanded_by(queries, hits, partial(bags_at, index), index)
 
 
 def expanded_by(
-    queries: Bags, hits: SearchResult, fetch: Callable[[np.ndarray], list[Bags]], index: "TermIndex"
+    queries: Bags, hits: SearchResult, fetch: Callable[[np.ndarray], list[Bags]], index: TermIndex
 ) -> Bags:
     """`fetch` gives the documents at some of the hits' positions, and `index` the statistics."""
     scores, positions = hits
@@ -59,13 +59,13 @@ def expanded_by(
     return Bags(both.terms, _mixed(own, _above_cutoff(new), idf)).without_unused_terms()
 
 
-def expanded_documents(documents: Bags, index: "TermIndex", n_jobs: int | None) -> Bags:
+def expanded_documents(documents: Bags, index: TermIndex, n_jobs: int | None) -> Bags:
     """All of the index's own. Identical ones would each search through all the others."""
     distinct, rows = np.unique(index.first_twins(n_jobs), return_inverse=True)
     return expanded(documents[distinct], index, n_jobs)[rows]
 
 
-def bags_at(index: "TermIndex", positions: np.ndarray) -> list[Bags]:
+def bags_at(index: TermIndex, positions: np.ndarray) -> list[Bags]:
     """Of positions in order, from the segments that hold any."""
     segments = index.segments
     pairs = zip(segments.parts, segments.split(segments.slots_of(positions)), strict=True)

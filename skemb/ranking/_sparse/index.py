@@ -59,16 +59,16 @@ class TermIndex:
     @classmethod
     def of(
         cls, bags: Bags, reader: Reader, scoring: Scoring, limits: Limits, n_jobs: int | None
-    ) -> "TermIndex":
+    ) -> TermIndex:
         segments = Segments((_segment(bags, scoring, limits, n_jobs),))
         return cls(reader, scoring, limits, segments)._updated(segments, Spellings.of([]))
 
     @classmethod
-    def blank(cls, reader: TextReader, scoring: Scoring, limits: Limits) -> "TermIndex":
+    def blank(cls, reader: TextReader, scoring: Scoring, limits: Limits) -> TermIndex:
         """One with no documents."""
         return cls.of(reader.read([], 1), reader, scoring, limits, 1)
 
-    def as_shard(self, segments: Segments[TermSegment], census: Census) -> "TermIndex":
+    def as_shard(self, segments: Segments[TermSegment], census: Census) -> TermIndex:
         """With these settings, it scores some documents as the collection of `census` would.
 
         It cannot be updated, and it expands no query, since that takes all the shards.
@@ -114,12 +114,12 @@ class TermIndex:
     def as_vectors(self) -> Callable[[Bags], Vectors] | None:
         return self._as_vectors if self.scoring.formula in (COSINE, JACCARD) else None
 
-    def added(self, X: Any, n_jobs: int | None) -> "TermIndex":
+    def added(self, X: Any, n_jobs: int | None) -> TermIndex:
         self._require_counts()
         part = _segment(self.reader.read(X, n_jobs), self.scoring, self.limits, n_jobs)
         return self._updated(self.segments.plus(part), part.terms)
 
-    def removed(self, positions: np.ndarray, n_jobs: int | None) -> "TermIndex":
+    def removed(self, positions: np.ndarray, n_jobs: int | None) -> TermIndex:
         self._require_counts()
         segments = self.segments
         pairs = [*zip(segments.parts, segments.split(segments.slots_of(positions)), strict=True)]
@@ -213,7 +213,7 @@ class TermIndex:
             rows = rows.renumber_in_place(columns.astype(np.int32), whole.terms.n_terms)
         return Vectors(is_jaccard, rows, sizes)
 
-    def _updated(self, segments: Segments[TermSegment], changed: Spellings) -> "TermIndex":
+    def _updated(self, segments: Segments[TermSegment], changed: Spellings) -> TermIndex:
         if isinstance(self.scoring, TfIdfCosine) and self.scoring.fitted is None:
             segments = with_current_norms(segments, self.segments.parts, changed)
         return replace(self, segments=segments.tidied())
@@ -237,7 +237,7 @@ class TermIndex:
         }
 
     @classmethod
-    def restore(cls, state: State) -> "TermIndex":
+    def restore(cls, state: State) -> TermIndex:
         analyzer, limits = state["analyzer"], Limits(*state["limits"])
         reader = ColumnReader() if analyzer is None else TextReader(Analyzer.restore(analyzer))
         scoring = restore_scoring(state["scoring"])

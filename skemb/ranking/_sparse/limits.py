@@ -21,7 +21,7 @@ class Limits(NamedTuple):
     max_features: int | None = None
 
     @classmethod
-    def of(cls, min_count: int | str, max_features: int | None, bags: Bags) -> "Limits":
+    def of(cls, min_count: int | str, max_features: int | None, bags: Bags) -> Limits:
         """For a fit, which must be left a term. Updates keep what "auto" has chosen here."""
         if min_count == 1:
             return cls(1, max_features)
@@ -32,7 +32,7 @@ class Limits(NamedTuple):
     @classmethod
     def of_occurrences(
         cls, min_count: int | str, max_features: int | None, occurrences: np.ndarray
-    ) -> "Limits":
+    ) -> Limits:
         least = resolve_min_count(min_count, Vocabulary([], occurrences, int(occurrences.sum())))
         if least > occurrences.max():
             raise InputError(

@@ -87,7 +87,7 @@ class Postings:
     tf: Tf
 
     @classmethod
-    def of(cls, by_term: Rows, tf: Tf) -> "Postings":
+    def of(cls, by_term: Rows, tf: Tf) -> Postings:
         """From a sorted row for each term. Spoils `by_term`."""
         if not by_term.values.all():  # a lookup takes the value 0 for no posting
             matrix = by_term.to_csr()
@@ -173,7 +173,7 @@ class Postings:
         }
 
     @classmethod
-    def restore(cls, state: State, tf: Tf) -> "Postings":
+    def restore(cls, state: State, tf: Tf) -> Postings:
         """Reads no entry, so that a mapped file opens at once."""
         entries, values = (read_only(np.asarray(state[name])) for name in ("entries", "values"))
         offsets = np.zeros(len(state["frequencies"]) + 1, np.int64)

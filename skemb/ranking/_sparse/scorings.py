@@ -107,7 +107,7 @@ class FittedFrequencies(NamedTuple):
     n_documents: int
 
     @classmethod
-    def counted(cls, bags: Bags) -> "FittedFrequencies":
+    def counted(cls, bags: Bags) -> FittedFrequencies:
         frequencies = count_ids(bags.counts.columns, bags.terms.n_terms + 1)
         return cls(Dictionary.of(bags.terms), frequencies.astype(np.int32), len(bags))
 

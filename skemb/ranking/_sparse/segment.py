@@ -27,12 +27,12 @@ class TermSegment:
     moments: np.ndarray | None = None  # only for norms that follow the idf
 
     @classmethod
-    def of(cls, bags: Bags, sizes: np.ndarray, tf: Tf, n_jobs: int | None) -> "TermSegment":
+    def of(cls, bags: Bags, sizes: np.ndarray, tf: Tf, n_jobs: int | None) -> TermSegment:
         postings = Postings.of(transposed(bags.counts, n_jobs), tf)
         return cls(Dictionary.of(bags.terms), postings, sizes, postings.frequencies)
 
     @classmethod
-    def merged(cls, parts: Sequence[tuple["TermSegment", np.ndarray]]) -> "TermSegment":
+    def merged(cls, parts: Sequence[tuple[TermSegment, np.ndarray]]) -> TermSegment:
         used = [np.flatnonzero(part.frequencies) for part, _ in parts]
         spellings = [part.terms.take(terms) for (part, _), terms in zip(parts, used, strict=True)]
         dictionary, new_terms = Dictionary.union(spellings)
@@ -67,11 +67,11 @@ class TermSegment:
     def bags(self) -> Bags:
         return Bags(self.terms, self.postings.by_document)
 
-    def with_occurrences(self) -> "TermSegment":
+    def with_occurrences(self) -> TermSegment:
         """For a segment from which nothing has been removed."""
         return replace(self, occurrences=np.append(self.postings.by_term().sums(), 0))
 
-    def without(self, places: np.ndarray) -> "TermSegment":
+    def without(self, places: np.ndarray) -> TermSegment:
         """It keeps the postings of these documents, but no longer counts them."""
         if not len(places):
             return self
@@ -89,7 +89,7 @@ class TermSegment:
         return parts | {"sizes": self.sizes}
 
     @classmethod
-    def restore(cls, state: State, tf: Tf) -> "TermSegment":
+    def restore(cls, state: State, tf: Tf) -> TermSegment:
         dictionary = Dictionary.restore(state["dictionary"])
         postings = Postings.restore(state["postings"], tf)
         require_size("the postings' terms", len(postings.offsets), len(dictionary.spellings.starts))

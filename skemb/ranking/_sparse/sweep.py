@@ -50,7 +50,7 @@ class Workspace(NamedTuple):
     @classmethod
     def of(
         cls, queries: WeightedQueries, chosen: np.ndarray, lanes: np.ndarray, n_documents: int
-    ) -> "Workspace":
+    ) -> Workspace:
         n_terms = queries.offsets.item(chosen[-1] + 1) - queries.offsets.item(chosen[0])
         n_strips = min(_WINDOW, round_up(n_documents, STRIP)) // STRIP
         return cls(

@@ -38,7 +38,7 @@ class Excerpt(NamedTuple):
         options: LossOptions,
         n_steps: int,
         random: np.random.Generator,
-    ) -> "Excerpt":
+    ) -> Excerpt:
         ngrams, lists = words[:0], None
         if model.hashing is not None:
             rows, offsets, _ = model.ngram_rows(spellings)

@@ -22,13 +22,13 @@ class History(NamedTuple):
     has_trained: bool = False
 
     @classmethod
-    def of(cls, fit: Word2VecFit) -> "History":
+    def of(cls, fit: Word2VecFit) -> History:
         record, n_tokens = fit.record, int(np.asarray(fit.model.lookup.table.counts).sum())
         n_seen = n_tokens + sum((record.pending_counts or {}).values())
         how = record.min_count, record.subsample, record.window, record.predicts_pairs
         return cls(fit, Facts(*how, len(fit.model.mean) > 0, n_tokens, n_seen))
 
-    def extended(self, writes: list[Write], facts: Facts) -> "History":
+    def extended(self, writes: list[Write], facts: Facts) -> History:
         size = self.size + sum(write.size for write in writes)
         has_trained = self.has_trained or any(write.table == "counts" for write in writes)
         return History(self.base, facts, (*self.batches, tuple(writes)), size, has_trained)

@@ -87,7 +87,7 @@ class Learner(NamedTuple):
         return Fit(fit.model, fit.record._replace(pending_counts=keys_as_given(pending)))
 
     def _train(
-        self, model: GrowingModel, history: History, batch: "_Batch", random: np.random.Generator
+        self, model: GrowingModel, history: History, batch: _Batch, random: np.random.Generator
     ) -> tuple[list[Write], Facts]:
         """Leaves the model as it is."""
         parameters, facts = self.parameters, history.facts

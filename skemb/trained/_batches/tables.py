@@ -60,7 +60,7 @@ class Averaged(NamedTuple):
     @classmethod
     def of(
         cls, name: str, mean: np.ndarray, latest: np.ndarray | None, evidence: np.ndarray
-    ) -> "Averaged":
+    ) -> Averaged:
         """Takes `mean` and `evidence` over."""
         latest = mean if latest is None else latest
         require_size("the latest vectors", latest.shape, mean.shape)

@@ -32,7 +32,7 @@ class Orders(NamedTuple):
     as_context: np.ndarray
 
     @classmethod
-    def of(cls, plan: Plan, n_copies: int, n_jobs: int) -> "Orders":
+    def of(cls, plan: Plan, n_copies: int, n_jobs: int) -> Orders:
         counts = plan.vocabulary.counts
         kept, noise = counts * plan.recipe.kept, plan.options.noise_weights(counts)
         # A context is also met as a negative, and those steps make half of the curvature.

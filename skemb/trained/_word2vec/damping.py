@@ -31,7 +31,7 @@ class Stiffness(NamedTuple):
     curvatures: np.ndarray  # along each of those, and last the mean along all the others
 
     @classmethod
-    def of(cls, partners: np.ndarray, frequencies: np.ndarray) -> "Stiffness":
+    def of(cls, partners: np.ndarray, frequencies: np.ndarray) -> Stiffness:
         """From the first rows of the other matrix, and how often a step meets each."""
         shares = (frequencies / frequencies.sum()).astype(np.float32)
         variances, directions = np.linalg.eigh((partners.T * shares @ partners).astype(float))

@@ -102,7 +102,7 @@ class DocumentModel:
         return plain | {"lookup": self.lookup.state()}
 
     @classmethod
-    def restore(cls, state: State) -> "DocumentModel":
+    def restore(cls, state: State) -> DocumentModel:
         lookup = WordLookup.restore(state["lookup"])
         contexts = read_only(state["context_vectors"])
         return cls(**{**state, "lookup": lookup, "context_vectors": contexts})

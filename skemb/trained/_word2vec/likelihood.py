@@ -36,7 +36,7 @@ class Predictor(NamedTuple):
         tree: tuple[np.ndarray, np.ndarray] | None,
         window: int,
         predicts_pairs: bool,
-    ) -> "Predictor":
+    ) -> Predictor:
         if loss == "negative":
             raise InputError(
                 'This model was fitted with loss="negative", which gives no probabilities. Fit it '

@@ -83,7 +83,7 @@ class NegativeSampling(NamedTuple):
     tile: Tile  # only its length matters
 
     @classmethod
-    def of(cls, weights: np.ndarray, negative: int) -> "NegativeSampling":
+    def of(cls, weights: np.ndarray, negative: int) -> NegativeSampling:
         return cls(alias_table(weights), *target_signs(int(negative)))
 
     @property
@@ -109,7 +109,7 @@ class NegativeSampling(NamedTuple):
 
         return Aim(Use(rows, sample.rates), rows[:n_tokens], targets)
 
-    def for_any_word(self) -> "NegativeSampling":
+    def for_any_word(self) -> NegativeSampling:
         return self
 
 

@@ -106,7 +106,7 @@ class Plan(NamedTuple):
         text: TrainingText[AnyCorpus],
         architecture: Architecture,
         automatic: Automatic,
-    ) -> "Plan":
+    ) -> Plan:
         """`given` is the X and the y of the fit, for its callbacks."""
         counts = text.vocabulary.counts
         subsample = automatic.subsample(parameters.subsample, len(counts))
@@ -124,7 +124,7 @@ class Plan(NamedTuple):
         loop = EpochLoop(parameters, n_epochs, parameters.n_jobs, *given)
         return cls(text.vocabulary, recipe, subsample, options, tree, loop, start, random)
 
-    def resumable(self, text: TrainingText[AnyCorpus]) -> "Plan":
+    def resumable(self, text: TrainingText[AnyCorpus]) -> Plan:
         checkpoint = Checkpoint.of(self.loop.estimator, text, self.start, self.random)
         return self._replace(loop=self.loop._replace(checkpoint=checkpoint))
 

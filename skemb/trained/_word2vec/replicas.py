@@ -52,7 +52,7 @@ class Replicas(NamedTuple):
     steps: np.ndarray  # (n_seats, n_rows): of a copied row, the sum of the rates that move it
 
     @classmethod
-    def of(cls, matrix: Matrix, n_seats: int, stiffness: float, is_seeded: bool) -> "Replicas":
+    def of(cls, matrix: Matrix, n_seats: int, stiffness: float, is_seeded: bool) -> Replicas:
         n_rows = len(matrix.own)
         require_size("the spare rows", len(matrix.padded) - n_rows, n_seats * matrix.room)
         claimed = np.zeros((n_seats, ceil_div(n_rows, _BLOCK)), np.uint64)

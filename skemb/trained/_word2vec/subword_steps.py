@@ -49,7 +49,7 @@ def subword_steps(
     hashing: Hashing,
     earlier: Subwords | None,
     n_jobs: int | None,
-) -> "SubwordSteps":
+) -> SubwordSteps:
     """For a new model. `earlier` must hash alike."""
     ngrams = hashing.buckets_of(vocabulary.words)
     kept = ngrams.ids[:0] if earlier is None else earlier.buckets

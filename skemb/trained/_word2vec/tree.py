@@ -26,7 +26,7 @@ class Tree(NamedTuple):
     nodes: np.ndarray  # int32; a whole tree has one node fewer than leaves
 
     @classmethod
-    def huffman(cls, weights: np.ndarray) -> "Tree":
+    def huffman(cls, weights: np.ndarray) -> Tree:
         """The tree whose paths are shortest on average."""
         order = np.argsort(weights, kind="stable")
         links = _huffman_links(weights[order].astype(np.float64))
@@ -35,7 +35,7 @@ class Tree(NamedTuple):
         return cls(leaves, links[len(weights) :][::-1].copy())
 
     @classmethod
-    def checked(cls, leaves: np.ndarray, nodes: np.ndarray, n_words: int) -> "Tree":
+    def checked(cls, leaves: np.ndarray, nodes: np.ndarray, n_words: int) -> Tree:
         """Of stored arrays, which kernels are to follow."""
         require_size("the tree", (len(leaves), len(nodes)), (n_words, n_words - 1))
         tree = cls(np.array(leaves, np.int32), np.array(nodes, np.int32))
@@ -61,7 +61,7 @@ class Tree(NamedTuple):
         rows, signs, offsets, _ = self.paths(np.arange(len(self.leaves)))
         return Rows(signs.ravel(), rows.ravel(), offsets * SCORE_LANES, len(self.nodes) + 1)
 
-    def above(self, words: np.ndarray) -> tuple[np.ndarray, "Tree"]:
+    def above(self, words: np.ndarray) -> tuple[np.ndarray, Tree]:
         """The nodes on these words' paths, and the part of the tree that they make, renumbered."""
         paths = self.paths(words)
         nodes = np.unique(paths.rows[paths.signs != 0])

@@ -85,7 +85,7 @@ def unpacked(file: Any) -> Iterator[Any]:
 def _blaming_the_file(read: Callable[[Any], Any], argument: Any) -> Any:
     try:
         return read(argument)
-    except (VectorFileError, MemoryError, ImportError, Warning):
+    except VectorFileError, MemoryError, ImportError, Warning:
         raise
     except Exception as error:  # each decompressor and decoder has errors of its own
         if getattr(error, "errno", None):

@@ -10,12 +10,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from gensim.models import KeyedVectors
-from gensim.models.fasttext import load_facebook_vectors
-from gensim.test.utils import datapath
 from numpy.testing import assert_allclose
 
 from skemb import WordVectors
+from tests.oracles import gensim, gensim_file
 from tests.vectors._files.samples import (
     CLEAN,
     VECTORS,
@@ -39,9 +37,11 @@ VERSION_1 = Path(__file__).parents[2] / "data" / "version-1.skemb"
     ],
 )
 def test_real_files_load_as_in_gensim(name, options):
-    peer = KeyedVectors.load_word2vec_format(datapath(name), **options)
-    assert_same(WordVectors.load(datapath(name), n_jobs=2), peer.index_to_key, peer.vectors)
-    assert_same(WordVectors.load(datapath(name), limit=7), peer.index_to_key[:7], peer.vectors[:7])
+    peer = gensim().KeyedVectors.load_word2vec_format(gensim_file(name), **options)
+    assert_same(WordVectors.load(gensim_file(name), n_jobs=2), peer.index_to_key, peer.vectors)
+    assert_same(
+        WordVectors.load(gensim_file(name), limit=7), peer.index_to_key[:7], peer.vectors[:7]
+    )
 
 
 @pytest.mark.parametrize(
@@ -56,20 +56,23 @@ def test_real_files_load_as_in_gensim(name, options):
     ],
 )
 def test_fasttext_models_load_as_in_gensim(name):
-    peer, vectors = load_facebook_vectors(datapath(name)), WordVectors.load(datapath(name))
+    peer, vectors = (
+        gensim().fasttext.load_facebook_vectors(gensim_file(name)),
+        WordVectors.load(gensim_file(name)),
+    )
     words = [word for word in peer.index_to_key if word != "</s>"]  # gensim gives that one n-grams
     words += ["unknownish", "наказаниями", "猫é"]
     assert list(vectors.words) == peer.index_to_key
     assert_allclose(vectors[words], peer[words], atol=1e-6)
     assert vectors.counts[0] == peer.get_vecattr(vectors.words[0], "count")
     assert_allclose(
-        WordVectors.load(datapath(name), limit=3)["unknownish"], peer["unknownish"], atol=1e-6
+        WordVectors.load(gensim_file(name), limit=3)["unknownish"], peer["unknownish"], atol=1e-6
     )
 
 
 @pytest.mark.parametrize("name", ["crime-and-punishment", "lee_fasttext"])
 def test_a_fasttext_model_agrees_with_the_vec_file_that_fasttext_wrote(name):
-    model, text = (WordVectors.load(datapath(f"{name}.{end}")) for end in ("bin", "vec"))
+    model, text = (WordVectors.load(gensim_file(f"{name}.{end}")) for end in ("bin", "vec"))
     assert model.words == text.words
     assert_allclose(model.matrix, text.matrix, atol=1e-4)
 
@@ -256,7 +259,7 @@ def test_a_blank_word_keeps_its_row(word, header):
 
 @pytest.mark.parametrize("binary", [False, True])
 def test_the_empty_word_as_gensim_writes_it(binary, tmp_path):
-    peer = KeyedVectors(3)
+    peer = gensim().KeyedVectors(3)
     peer.add_vectors(["", "cat", "dog"], FRAME.iloc[:3, :3].to_numpy())
     peer.save_word2vec_format(tmp_path / "v", binary=binary)
     assert_same(WordVectors.load(tmp_path / "v"), peer.index_to_key, peer.vectors)

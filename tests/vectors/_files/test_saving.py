@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -17,6 +16,7 @@ from skemb import FastTextEmbedder, WordVectors
 from skemb.exceptions import InputError
 from skemb.vectors._files import saving, targets
 from tests.corpora import TOY
+from tests.oracles import gensim
 from tests.vectors._files.samples import FORMATS, VECTORS, assert_same, fasttext_file, load, saved
 
 
@@ -42,7 +42,7 @@ def test_large_files_read_back_here_and_in_gensim(format, suffix, tmp_path):
     assert_same(WordVectors.load(str(path), limit=5000), words[:5000], vectors.matrix[:5000])
     if format != "skemb":
         options = {"binary": format.endswith("binary"), "no_header": format == "glove"}
-        peer = KeyedVectors.load_word2vec_format(path, **options)
+        peer = gensim().KeyedVectors.load_word2vec_format(path, **options)
         assert_same(vectors, peer.index_to_key, peer.vectors)
 
 
@@ -147,7 +147,7 @@ def test_the_widest_rows_are_saved_and_nothing_past_a_limit(format):
 )
 def test_a_name_means_what_it_means_to_other_programs(name, binary, tmp_path):
     VECTORS.save(path := tmp_path / name)
-    peer = KeyedVectors.load_word2vec_format(path, binary=binary)
+    peer = gensim().KeyedVectors.load_word2vec_format(path, binary=binary)
     assert_same(VECTORS, peer.index_to_key, peer.vectors)
     with_subwords = load(fasttext_file())
     with pytest.raises(InputError, match="lose these vectors' subwords"):
