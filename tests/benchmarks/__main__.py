@@ -1,8 +1,10 @@
-"""Run benchmarks: python -m tests.benchmarks DATA_FOLDER [MODULE[.FUNCTION] ...]"""
+"""Run benchmarks: python -m tests.benchmarks [--write] DATA_FOLDER [MODULE[.FUNCTION] ...]"""
 
 import argparse
 import importlib
 from pathlib import Path
+
+from tests.benchmarks import tables
 
 MODULES = [
     "word2vec",
@@ -24,15 +26,17 @@ MODULES = [
     "embedder",
     "sweep",
     "defaults",
-    "start_up",
 ]
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("folder", type=Path)
-parser.add_argument("names", nargs="*", default=MODULES, help=", ".join(MODULES))
-arguments = parser.parse_args()
-for name in arguments.names:
-    module, _, only = name.partition(".")
-    for benchmark in importlib.import_module(f"tests.benchmarks.{module}").BENCHMARKS:
-        if only in ("", benchmark.__name__):
-            benchmark(arguments.folder)
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--write", action="store_true", help="put the rows into the manual")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("names", nargs="*", default=MODULES, help=", ".join(MODULES))
+    arguments = parser.parse_args()
+    tables.settings["write"] = arguments.write
+    for name in arguments.names:
+        module, _, only = name.partition(".")
+        for benchmark in importlib.import_module(f"tests.benchmarks.{module}").BENCHMARKS:
+            if only in ("", benchmark.__name__):
+                benchmark(arguments.folder)

@@ -16,9 +16,8 @@ from tests.benchmarks.harness import (
     isolated,
     latency,
     measure,
-    print_comparison,
-    print_table,
 )
+from tests.benchmarks.tables import duration, print_table, report
 from tests.trained.calibration import calibration_error, mean_log_loss
 
 OTHER_SETS = ["imdb", "fr_amazon_polarity", "zh_sib200", "ja_sib200"]  # no default was chosen here
@@ -55,7 +54,7 @@ def documents(folder):
             (train, test), model = splits(folder, name), default()
             cost = timed_fit(model, *train)
             one = latency(lambda model=model, text=test[0][:1]: model.predict(text), 0.2)
-            rows[name] = scores(model, *test) | cost | one
+            rows[name] = scores(model, *test) | cost | {"One text": duration(one["Seconds"])}
         columns = "Accuracy", "Log loss", "ECE"
         rows["Mean"] = {c: float(np.mean([row[c] for row in rows.values()])) for c in columns}
         print_table(f"Classifier, {title}", rows)
@@ -159,15 +158,15 @@ def speed_run(folder, name, word_ngrams, is_ours):
 
     predicted, prediction = measure(lambda: predict(new), 2)
     accuracy = 100 * float(np.mean(np.array(predicted, str) == np.array(new_labels, str)))
-    return training, prediction | {"Accuracy": accuracy}
+    return training, prediction | {"accuracy": accuracy}
 
 
 def speed(folder):
-    for name, word_ngrams in (("imdb", 1), ("imdb", 2), ("20newsgroups", 2)):
+    for name, word_ngrams in (("imdb", 1), ("20newsgroups", 2)):
         ours, theirs = (isolated(speed_run, folder, name, word_ngrams, s) for s in (True, False))
         for i, step in enumerate(("training", "prediction")):
-            title = f"Classifier, {name}, word_ngrams={word_ngrams}, {step}"
-            print_comparison(title, {"skemb": ours[i], "fastText": theirs[i]})
+            title = f"`FastTextClassifier`, {name}, `word_ngrams={word_ngrams}`, {step}"
+            report("Document models", title, {"skemb": ours[i], "fastText": theirs[i]})
 
 
 BENCHMARKS = [documents, many_classes, tags, pretrained, speed]

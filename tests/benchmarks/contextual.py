@@ -1,8 +1,8 @@
 """ELMo and BertEmbedder against plain versions, and beside the static models."""
 
 import os
-import time
 from collections import Counter
+from functools import partial
 
 import numpy as np
 from sklearn.pipeline import make_pipeline
@@ -10,18 +10,19 @@ from sklearn.preprocessing import StandardScaler, normalize
 
 import skemb
 from examples.addresses import train_and_test
+from skemb._native.codegen import cpu_has
 from tests.benchmarks import data, quality
 from tests.benchmarks.harness import (
+    HEADLINE_RUNS,
     THREADS,
-    isolated,
     latency,
     measure,
-    print_comparison,
-    print_table,
-    status_megabytes,
+    race,
 )
+from tests.benchmarks.tables import report
 from tests.benchmarks.trained import SPLIT
 
+FAMILY = "Contextual models"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 N_THREADS = min(THREADS, len(os.sched_getaffinity(0)))
 
@@ -30,7 +31,7 @@ def elmo(folder):
     from tests.contextual.plain_elmo import plain_layers
 
     train, test = ([SPLIT(text) for text in table["text"]] for table in train_and_test())
-    model = skemb.ELMo(epochs=1, random_state=0)
+    train, model = train[::4], skemb.ELMo(epochs=1, random_state=0)
     cost = measure(lambda: model.fit(train))[1]
     counts = Counter(model.vocabulary_.get(word) for words in train for word in words)
     held_out = [
@@ -39,12 +40,16 @@ def elmo(folder):
         for word in words
     ]
     scores = {
-        "Perplexity": model.perplexity(test[::4]),
-        "Unigram": float(np.exp(-np.log(held_out).mean())),
+        "perplexity": model.perplexity(test[::4]),
+        "a unigram model's": float(np.exp(-np.log(held_out).mean())),
     }
-    print_table("ELMo, one epoch", {"skemb": cost | scores})
+    report(
+        FAMILY,
+        "`ELMo`, one epoch of a quarter of the quick start's passages",
+        {"skemb": cost | scores},
+    )
 
-    texts = [words for words in test[:700] if len(words) <= model.max_length]
+    texts = [words for words in test[:300] if len(words) <= model.max_length]
 
     def plain():
         batches = (
@@ -54,8 +59,8 @@ def elmo(folder):
         return np.array([layers.mean(axis=(0, 1)) for batch in batches for layers in batch])
 
     (ours, cost), (theirs, plain_cost) = measure(lambda: model.transform(texts)), measure(plain)
-    difference = {"Largest difference": float(abs(ours - theirs).max())}
-    print_comparison("ELMo transform", {"skemb": cost, "padded batches": plain_cost | difference})
+    difference = {"largest difference": float(abs(ours - theirs).max())}
+    report(FAMILY, "`ELMo.transform`", {"skemb": cost, "padded batches": plain_cost | difference})
 
 
 def ours(**parameters):
@@ -148,67 +153,56 @@ def openvino(hint):
     return in_sorted_batches(run)
 
 
-RUNTIMES = {
-    "skemb": ours,
-    "skemb, float32": lambda: ours(precision="float32"),
-    "sentence-transformers": sentence_transformers,
-    "sentence-transformers, bfloat16": lambda: sentence_transformers("bfloat16", (16, 32, 128)),
-    "ONNX Runtime": onnx_runtime,
-    "OpenVINO, for latency": lambda: openvino("LATENCY"),
-    "OpenVINO, for throughput": lambda: openvino("THROUGHPUT"),
-}
+def runtimes():
+    found = {
+        "skemb": ours,
+        "sentence-transformers": sentence_transformers,
+        "ONNX Runtime": onnx_runtime,
+    }
+    if cpu_has("avx512bf16"):
+        found["sentence-transformers"] = partial(sentence_transformers, "bfloat16", (16, 32, 128))
+    return found | {"OpenVINO": lambda: openvino("LATENCY") + openvino("THROUGHPUT")}
 
 
-def runtime_costs(name, news, words):
-    """Each task at the batch size that does best on a sample. Loading ends with the first row."""
-    question = ["How far is it from Denver to Aspen?"]
-    start = time.perf_counter()
-    encoders = RUNTIMES[name]()
-    encoders[0](question)
-    costs = {"Load": {"Seconds": time.perf_counter() - start, "MB": status_megabytes("VmRSS")}}
-    rows = {}
-    for task, texts in {"news": news, "words": words}.items():
-        sample = texts[: len(texts) // 5]
-        best, *others = encoders
-        if others:
-            best = min(encoders, key=lambda e, s=sample: measure(lambda: e(s))[1]["Seconds"])
-        rows[task], cost = measure(lambda best=best, texts=texts: best(texts), 2)
-        costs[task] = {"Seconds": cost["Seconds"], "Process peak MB": status_megabytes("VmHWM")}
-    return costs | {"One question": latency(lambda: encoders[0](question))}, rows
+def fastest(encoders, sample):
+    """A peer at the batch size and with the hint that do best on a sample."""
+    return min(encoders, key=lambda encode: measure(partial(encode, sample))[1]["Seconds"])
 
 
 def bert(folder):
-    news = data.texts(folder, "ag_news_7600")[:1500]
-    words = list(dict.fromkeys(filter(str.isalpha, " ".join(news).lower().split())))[:5000]
-    exported()  # so that no download is timed
-    found = {name: isolated(runtime_costs, name, news, words) for name in RUNTIMES}
-    exact = found["sentence-transformers"][1]
-    titles = {"news": f"{len(news):,} news items", "words": f"{len(words):,} single words"}
-    for task in ("news", "words", "One question", "Load"):
-        table = {name: costs[task] for name, (costs, _) in found.items()}
-        for name, (_, rows) in found.items():
-            if task in rows:
-                cosines = (normalize(rows[task]) * normalize(exact[task])).sum(axis=1)
-                table[name]["Lowest cosine"] = f"{cosines.min():.5f}"
-        print_comparison(f"MiniLM, {titles.get(task, task.lower())}, threads: {N_THREADS}", table)
+    news = data.texts(folder, "ag_news_7600")[:500]
+    words = list(dict.fromkeys(filter(str.isalpha, " ".join(news).lower().split())))[:2000]
+    question = ["How far is it from Denver to Aspen?"]
+    loaded = {name: load() for name, load in runtimes().items()}
+    for encoders in loaded.values():
+        for encode in encoders:
+            encode(news[:8])
+    [exact] = sentence_transformers()
+    for title, texts in {"news items": news, "single words": words}.items():
+        expected = normalize(exact(texts))
+
+        def judge(rows, expected=expected):
+            return {"lowest cosine": f"{(normalize(rows) * expected).sum(axis=1).min():.5f}"}
+
+        sample = texts[: len(texts) // 3]
+        works = {name: partial(fastest(own, sample), texts) for name, own in loaded.items()}
+        race(FAMILY, f"`BertEmbedder`, {len(texts):,} {title}", works, HEADLINE_RUNS, judge)
+    rows = {name: latency(partial(own[0], question)) for name, own in loaded.items()}
+    report(FAMILY, "`BertEmbedder`, one question", rows)
 
 
 def against_static(folder):
     models = {
         "SkipGram()": skemb.SkipGram(n_jobs=THREADS, random_state=0),
-        "ELMo(epochs=3), scaled": make_pipeline(
-            skemb.ELMo(epochs=3, random_state=0), StandardScaler()
-        ),
+        "ELMo(epochs=3)": make_pipeline(skemb.ELMo(epochs=3, random_state=0), StandardScaler()),
         "BertEmbedder()": skemb.BertEmbedder(),
     }
-    rows = {name: {} for name in models}
-    for dataset in ("trec_questions", "banking77"):
-        for name, model in models.items():
-            accuracy, cost = measure(
-                lambda m=model, d=dataset: quality.document_accuracy(folder, d, m)
-            )
-            rows[name] |= {dataset: accuracy, f"{dataset}, seconds": cost["Seconds"]}
-    print_table("Static against contextual", rows)
+    for name, model in models.items():
+        accuracy, cost = measure(
+            partial(quality.document_accuracy, folder, "trec_questions", model)
+        )
+        task = f"`{name}` and a classifier on trec_questions"
+        report(FAMILY, task, {"skemb": cost | {"accuracy": accuracy}})
 
 
 BENCHMARKS = [elmo, bert, against_static]

@@ -1,5 +1,7 @@
 """TfIdf, LSA and the co-occurrence counter against scikit-learn and vectorizers."""
 
+from functools import partial
+
 import numpy as np
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -10,28 +12,34 @@ from sklearn.pipeline import make_pipeline
 import skemb
 from tests.benchmarks import data, quality
 from tests.benchmarks.harness import (
+    HEADLINE_RUNS,
     THREADS,
     compare,
-    isolated,
     latency,
     measure,
-    print_table,
+    race,
 )
+from tests.benchmarks.tables import report
 
 CYRILLIC = str.maketrans(
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ",
     "абцдефгхийклмнопчрстужвшызАБЦДЕФГХИЙКЛМНОПЧРСТУЖВШЫЗ",
 )
-TERMS = {
-    "words": ({}, 50_000),
-    "words and bigrams": ({"ngram_range": (1, 2)}, 50_000),
-    "char_wb 3 to 5": ({"analyzer": "char_wb", "ngram_range": (3, 5)}, 12_500),
+FAMILY = "Count models"
+CORPORA = {
+    "50,000 reviews": lambda folder: data.texts(folder, "imdb"),
+    "4M tokens of a dictionary": lambda folder: data.dictionary(folder, 4e6),
+    "Wikipedia's first 60,000 paragraphs": lambda folder: data.paragraphs(folder)[:60_000],
+    "12,500 reviews": lambda folder: data.texts(folder, "imdb")[:12_500],
+    "12,500 reviews in Cyrillic": lambda folder: [
+        text.translate(CYRILLIC) for text in data.texts(folder, "imdb")[:12_500]
+    ],
 }
-
-
-def reviews(folder, script):
-    texts = data.texts(folder, "imdb")
-    return [text.translate(CYRILLIC) for text in texts] if script == "Cyrillic" else texts
+TERMS = {
+    "words": {},
+    "words and bigrams": {"ngram_range": (1, 2)},
+    "`char_wb` 3 to 5": {"analyzer": "char_wb", "ngram_range": (3, 5)},
+}
 
 
 def peer_tfidf(**options):
@@ -39,64 +47,66 @@ def peer_tfidf(**options):
     return TfidfVectorizer(sublinear_tf=True, dtype=np.float32, **pattern, **options)
 
 
-def time_tfidf(folder, script, terms, n_jobs):
-    options, size = TERMS[terms]
-    texts = reviews(folder, script)[:size]
-    model = skemb.TfIdf(n_jobs=n_jobs, **options) if n_jobs else peer_tfidf(**options)
-    model.fit(texts[:1000]).transform(texts[:1000])
-    repeats, short = 3 if n_jobs else 1, [texts[0][:60]]
-    return {
-        "fit_transform": measure(lambda: model.fit_transform(texts), repeats)[1],
-        "transform": measure(lambda: model.transform(texts), repeats)[1],
-        "one short document": latency(lambda: model.transform(short)),
-    }
+def time_tfidf(folder, corpus, terms, is_ours):
+    texts, options = CORPORA[corpus](folder), TERMS[terms]
+    model = skemb.TfIdf(n_jobs=THREADS, **options) if is_ours else peer_tfidf(**options)
+    model.fit_transform(texts[: len(texts) // 20])
+    rows, cost = measure(lambda: model.fit_transform(texts))
+    return cost | {"terms": rows.shape[1]}
 
 
 def tfidf(folder):
-    rows = {}
-    for script in ("ASCII", "Cyrillic"):
-        for terms in TERMS:
-            two, one, peer = (isolated(time_tfidf, folder, script, terms, n) for n in (2, 1, 0))
-            for call, theirs in peer.items():
-                unit = next(iter(theirs))
-                ratios = [f"{theirs[unit] / ours[call][unit]:.1f}x" for ours in (two, one)]
-                rows[f"{script}, {terms}, {call}"] = {
-                    "2 threads": ratios[0],
-                    "1 thread": ratios[1],
-                    f"Peer {unit.lower()}": theirs[unit],
-                    "Peak MB": two[call].get("Peak MB", ""),
-                    "Peer peak MB": theirs.get("Peak MB", ""),
-                }
-    print_table("TfIdf", rows)
+    contenders = {"skemb": (time_tfidf, True), "scikit-learn": (time_tfidf, False)}
+    for corpus, terms, runs in [
+        ("50,000 reviews", "words", HEADLINE_RUNS),
+        ("4M tokens of a dictionary", "words", HEADLINE_RUNS),
+        ("Wikipedia's first 60,000 paragraphs", "words", HEADLINE_RUNS),
+        ("12,500 reviews in Cyrillic", "words", 1),
+        ("12,500 reviews", "words and bigrams", 1),
+        ("12,500 reviews", "`char_wb` 3 to 5", 1),
+    ]:
+        compare(
+            FAMILY, f"`TfIdf` of {terms}, {corpus}", contenders, folder, corpus, terms, runs=runs
+        )
 
 
-def time_lsa(folder, script, is_ours):
-    texts = reviews(folder, script)
+def tfidf_transform(folder):
+    texts = data.texts(folder, "imdb")
+    models = {"skemb": skemb.TfIdf(n_jobs=THREADS), "scikit-learn": peer_tfidf()}
+    for model in models.values():
+        model.fit(texts[:25_000]).transform(texts[:2000])
+    works = {name: partial(model.transform, texts[25_000:]) for name, model in models.items()}
+    race(FAMILY, "`TfIdf.transform`, 25,000 reviews", works)
+    rows = {name: latency(partial(m.transform, [texts[0][:60]])) for name, m in models.items()}
+    report(FAMILY, "`TfIdf.transform`, ten words", rows)
+
+
+def time_lsa(folder, is_ours):
+    texts = data.texts(folder, "imdb")
     model = skemb.LSA(n_jobs=THREADS) if is_ours else make_pipeline(peer_tfidf(), TruncatedSVD(100))
     model.fit_transform(texts[:1000])
-    cost = measure(lambda: model.fit_transform(texts), 2 if is_ours else 1)[1]
+    cost = measure(lambda: model.fit_transform(texts))[1]
     explained = (model if is_ours else model[-1]).explained_variance_ratio_.sum()
-    return cost | {"Explained variance": f"{explained:.5f}"}
+    return cost | {"explained variance": f"{explained:.4f}"}
 
 
 def lsa(folder):
-    for script in ("ASCII", "Cyrillic"):
-        contenders = {"skemb": (time_lsa, True), "scikit-learn": (time_lsa, False)}
-        compare(f"LSA, {script}", contenders, folder, script)
+    contenders = {"skemb": (time_lsa, True), "scikit-learn": (time_lsa, False)}
+    compare(FAMILY, "`LSA`, 50,000 reviews", contenders, folder)
 
 
 def count_skemb(folder):
-    texts = data.word_benchmark(folder)
+    texts = data.word_benchmark(folder, n_tokens=3.4e6)
     options = {"association": "count", "window": 10, "min_count": 5, "max_contexts": None}
     model = skemb.PPMIVectorizer(n_jobs=THREADS, **options).fit(texts[:100])
     cost = measure(lambda: model.fit(texts))[1]
-    return cost | {"Cells": model.cooccurrences_.nnz}
+    return cost | {"cells": model.cooccurrences_.nnz}
 
 
 def count_vectorizers(folder):
     from vectorizers import TokenCooccurrenceVectorizer
 
-    tokens = [text.split() for text in data.word_benchmark(folder)]
+    tokens = [text.split() for text in data.word_benchmark(folder, n_tokens=3.4e6)]
     options = {"window_radii": 10, "window_orientations": "after", "normalize_windows": False}
 
     def count(documents):  # one direction, mirrored, is its fastest way to the symmetric table
@@ -108,20 +118,20 @@ def count_vectorizers(folder):
 
     count(tokens[:100])
     table, cost = measure(lambda: count(tokens))
-    return cost | {"Cells": table.nnz}
+    return cost | {"cells": table.nnz}
 
 
 def cooccurrence(folder):
     contenders = {"skemb": (count_skemb,), "vectorizers": (count_vectorizers,)}
-    compare("Co-occurrence, window 10", contenders, folder)
+    compare(FAMILY, "Co-occurrences of 3.4M tokens, window 10", contenders, folder)
 
 
 def ppmi_svd(folder):
-    texts = data.word_benchmark(folder)
+    texts = data.word_benchmark(folder, n_tokens=3.4e6)
     model = skemb.PPMIVectorizer(n_components=300, n_jobs=THREADS)
     vectors, cost = measure(lambda: model.fit(texts).word_vectors_)
-    scores = quality.word_scores(folder, vectors.words, vectors.matrix)
-    print_table("PPMI, 300 dimensions", {"skemb": cost | scores})
+    scores = quality.two_scores(folder, vectors.words, vectors.matrix)
+    report(FAMILY, "`PPMIVectorizer`, 3.4M tokens, 300 dimensions", {"skemb": cost | scores})
 
 
 def cross_language(folder):
@@ -132,15 +142,17 @@ def cross_language(folder):
     )
     paired = [f"{a} {b}" for a, b in zip(english[train], french[train], strict=True)]
     vectorizers = {
-        "TfIdf of the English candidates": skemb.TfIdf(),
-        "LSA, 100 dimensions": FrozenEstimator(skemb.LSA().fit(paired)),
-        "LSA, 500 dimensions": FrozenEstimator(skemb.LSA(n_components=500).fit(paired)),
+        "`TfIdf`": skemb.TfIdf(),
+        "`LSA`": FrozenEstimator(skemb.LSA().fit(paired)),
+        "with 500 dimensions": FrozenEstimator(skemb.LSA(n_components=500).fit(paired)),
     }
-    rows = {}
+    top = {}
     for name, vectorizer in vectorizers.items():
-        found = skemb.CosineRanker(vectorizer).fit(english[test]).search(french[test], k=1).indices
-        rows[name] = {"Top 1": f"{(found.ravel() == np.arange(len(test))).mean():.1%}"}
-    print_table(f"French to English, {len(test)} sentences", rows)
+        ranker = skemb.CosineRanker(vectorizer).fit(english[test])
+        found, cost = measure(partial(ranker.search, french[test], k=1), 2)
+        top[name] = f"{(found.indices.ravel() == np.arange(len(test))).mean():.1%}"
+    task = f"Finding the translations of {len(test)} sentences, after a fit on joined pairs"
+    report(FAMILY, task, {"skemb": cost | top})
 
 
-BENCHMARKS = [tfidf, lsa, cooccurrence, ppmi_svd, cross_language]
+BENCHMARKS = [tfidf, tfidf_transform, lsa, cooccurrence, ppmi_svd, cross_language]

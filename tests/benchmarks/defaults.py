@@ -8,7 +8,11 @@ from sklearn.svm import LinearSVC
 
 import skemb
 from tests.benchmarks import data, quality
-from tests.benchmarks.harness import THREADS, measure, print_table
+from tests.benchmarks.harness import (
+    THREADS,
+    measure,
+)
+from tests.benchmarks.tables import print_table
 
 MODELS = ["SkipGram", "CBOW", "FastTextEmbedder", "GloVe", "Doc2Vec", "LSA", "PPMIVectorizer"]
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -10,15 +11,22 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 import skemb
 from tests.benchmarks import data
 from tests.benchmarks.counts import peer_tfidf
-from tests.benchmarks.harness import THREADS, measure, print_comparison, print_table
+from tests.benchmarks.harness import (
+    HEADLINE_RUNS,
+    THREADS,
+    measure,
+    race,
+)
+from tests.benchmarks.tables import report
 
+FAMILY = "Duplicates and joins"
 THRESHOLD = 0.8
 MOST_HITS = 100  # of a query, for sparse_dot_topn, whose time hardly depends on it
 TRIGRAMS = {"analyzer": "char_wb", "ngram_range": (3, 3)}
 SUFFIXES = ["", "", "", " Inc", " Inc.", " Ltd", " LLC", " & Co", " Group", " Company"]
 
 
-def messy_names(folder, n_names=100_000):
+def messy_names(folder, n_names=50_000):
     """Capitalised runs of Wikipedia, and the same shuffled, with typos and other suffixes."""
     run = re.compile(r"[A-Z][a-z]+(?: [A-Z][a-z]+){1,4}")
     found = sorted({name for text in data.wikipedia_articles(folder) for name in run.findall(text)})
@@ -42,21 +50,6 @@ def cells(matrix):
     return set(zip(*(axis.tolist() for axis in matrix.nonzero()), strict=True))
 
 
-def agreement(found, exact):
-    shared = len(found & exact)
-    return {
-        "Pairs": len(found),
-        "Recall": f"{shared / len(exact):.1%}",
-        "Precision": f"{shared / len(found):.1%}",
-    }
-
-
-def ours(work):
-    work()
-    found, cost = measure(work, 3)
-    return cost | {"Pairs": found.nnz}
-
-
 def minhash_pairs(texts, tokenize, n_hashes, n_bands):
     """Tokens are streamed, which spares the garbage collector most of its work."""
     from rensa import RMinHash, RMinHashLSH
@@ -76,14 +69,22 @@ def jaccard_pairs(folder):
     """The peer's recall is of the exact pairs with its own tokens."""
     os.environ["RAYON_NUM_THREADS"] = str(THREADS)
     texts = data.texts(folder, "imdb")
-    rows = {"skemb": ours(lambda: skemb.JaccardRanker(n_jobs=THREADS).fit(texts).pairs(THRESHOLD))}
-    for name, tokenize in {"words": re.compile(r"\w+").findall, "str.split": str.split}.items():
+    ranker = skemb.JaccardRanker(n_jobs=THREADS)
+    works = {"skemb": lambda: ranker.fit(texts).pairs(THRESHOLD)}
+    works["skemb"]()
+    for name, tokenize in {"words": re.compile(r"\w+").findall, "`str.split`": str.split}.items():
         exact = cells(skemb.JaccardRanker(tokenizer=tokenize).fit(texts).pairs(THRESHOLD))
-        for n_hashes, n_bands in ((128, 16), (64, 8), (32, 4)):
-            setting = tokenize, n_hashes, n_bands
-            found, cost = measure(lambda setting=setting: minhash_pairs(texts, *setting), 3)
-            rows[f"rensa, {name}, {n_hashes} hashes"] = cost | agreement(found, exact)
-    print_comparison("Jaccard pairs of 50,000 reviews", rows)
+        works["rensa"] = partial(minhash_pairs, texts, tokenize, 32, 4)  # its quickest setting
+        task = f"Jaccard pairs of 50,000 reviews, with rensa on {name}"
+        race(FAMILY, task, works, HEADLINE_RUNS, partial(peers_recall, exact))
+
+
+def peers_recall(exact, found):
+    return (
+        {"the peer's recall": f"{len(found & exact) / len(exact):.1%}"}
+        if type(found) is set
+        else {}
+    )
 
 
 def top_n(queries, documents):
@@ -94,7 +95,7 @@ def top_n(queries, documents):
 
 
 def cosine_pairs(folder):
-    texts = data.texts(folder, "imdb")
+    texts = data.texts(folder, "imdb")[:20_000]
 
     def peer(n_blocks=10):
         """Each block meets only itself and later ones, which nearly halves the work."""
@@ -105,11 +106,11 @@ def cosine_pairs(folder):
             for i, j in cells(sparse.triu(top_n(matrix[start : start + size], matrix[start:]), 1))
         }
 
-    rows = {"skemb": ours(lambda: skemb.CosineRanker(n_jobs=THREADS).fit(texts).pairs(THRESHOLD))}
+    ranker = skemb.CosineRanker(n_jobs=THREADS)
+    works = {"skemb": lambda: ranker.fit(texts).pairs(THRESHOLD), "sparse_dot_topn": peer}
     twin = skemb.CosineRanker(skemb.TfIdf(tokenizer=re.compile(r"\w+").findall)).fit(texts)
-    found, cost = measure(peer)
-    rows["sparse_dot_topn"] = cost | agreement(found, cells(twin.pairs(THRESHOLD)))
-    print_comparison("Cosine pairs of 50,000 reviews", rows)
+    judge = partial(peers_recall, cells(twin.pairs(THRESHOLD)))
+    race(FAMILY, "Cosine pairs of 20,000 reviews", works, HEADLINE_RUNS, judge)
 
 
 def names(folder):
@@ -122,51 +123,25 @@ def names(folder):
         return top_n(vectorizer.transform(messy), documents)
 
     ranker = skemb.CosineRanker(skemb.TfIdf(n_jobs=THREADS, **TRIGRAMS), n_jobs=THREADS)
-    rows = {"skemb": ours(lambda: ranker.fit(clean).matches(messy, THRESHOLD))}
-    found, cost = measure(peer)
-    rows["sparse_dot_topn"] = cost | {"Pairs": found.nnz}
-    print_comparison("100,000 names against 100,000", rows)
-
-
-def collections(folder):
-    """Each with the options of its terms."""
-    reviews = data.texts(folder, "imdb")
-    paragraphs = [p for article in data.wikipedia_articles(folder) for p in article.split("\t")]
-    return {
-        "reviews": (reviews, {}),
-        "reviews, shingles": (reviews, {"ngram_range": (3, 3)}),
-        "Wikipedia": (paragraphs, {}),
-        "banking77": (data.texts(folder, "banking77"), {}),
-    }
-
-
-def thresholds(folder):
-    rows = {}
-    for name, (texts, options) in collections(folder).items():
-        for kind, ranker in {
-            "Jaccard": skemb.JaccardRanker(n_jobs=THREADS, **options),
-            "Cosine": skemb.CosineRanker(skemb.TfIdf(n_jobs=THREADS, **options), n_jobs=THREADS),
-        }.items():
-            row = rows[f"{kind}, {name}"] = {}
-            row["Fit"] = measure(lambda r=ranker, texts=texts: r.fit(texts))[1]["Seconds"]
-            for least in (0.95, 0.8, 0.5, 0.3):
-                row[str(least)] = measure(lambda r=ranker, t=least: r.pairs(t))[1]["Seconds"]
-    print_table("Seconds for the fit, and for the pairs at each threshold", rows)
+    works = {"skemb": lambda: ranker.fit(clean).matches(messy, THRESHOLD), "sparse_dot_topn": peer}
+    works["skemb"]()
+    task = f"{len(clean):,} names against the same with typos"
+    race(FAMILY, task, works, HEADLINE_RUNS, lambda found: {"pairs": found.nnz})
 
 
 def floods(folder):
     reviews = data.texts(folder, "imdb")
     notice = "Your order number {} has been shipped and will be with you in two or three days"
-    rows = {}
+    numbered = [notice.format(i) for i in range(100_000)]
     for name, texts in {
         "100,000 copies": [notice] * 100_000,
-        "100,000 with another number": [notice.format(i) for i in range(100_000)],
-        "Those among 50,000 reviews": reviews + [notice.format(i) for i in range(100_000)],
+        "100,000 copies that differ in a number": numbered,
+        "those among 50,000 reviews": reviews + numbered,
     }.items():
         ranker = skemb.JaccardRanker(n_jobs=THREADS).fit(texts)
-        labels, cost = measure(lambda ranker=ranker: ranker.groups(THRESHOLD), 2)
-        rows[name] = cost | {"Groups": int(labels.max()) + 1}
-    print_table("Jaccard groups", rows)
+        labels, cost = measure(partial(ranker.groups, THRESHOLD), 2)
+        cost["groups"] = int(labels.max()) + 1
+        report(FAMILY, f"Jaccard groups of {name}, after the fit", {"skemb": cost})
 
 
-BENCHMARKS = [jaccard_pairs, cosine_pairs, names, thresholds, floods]
+BENCHMARKS = [jaccard_pairs, cosine_pairs, names, floods]

@@ -1,7 +1,7 @@
 """TextEmbedder, alone and taught: its quality beside every other model's, and its speed."""
 
-import pickle
 import time
+from functools import partial
 
 import numpy as np
 from sklearn.pipeline import make_pipeline
@@ -11,8 +11,10 @@ import skemb
 from skemb.contextual._row_cache import ROWS
 from tests.benchmarks import data
 from tests.benchmarks.document_scores import LABELLED_SCORES, five_scores, labelled_scores
-from tests.benchmarks.harness import THREADS, latency, measure, print_table
+from tests.benchmarks.harness import THREADS, latency, measure, race
+from tests.benchmarks.tables import print_table, report
 
+FAMILY = "Document models"
 HELD_OUT = ["imdb", "fr_amazon_polarity", "zh_sib200", "ja_sib200"]
 OTHERS = "TfIdf LSA PPMIVectorizer SkipGram CBOW FastTextEmbedder GloVe Doc2Vec".split()
 
@@ -60,29 +62,16 @@ class TimedTeacher(skemb.BertEmbedder):
 
 
 def fit(folder):
-    corpora = {name: data.texts(folder, name) for name in ("banking77", "ag_news_7600", "imdb")}
+    corpora = {name: data.texts(folder, name) for name in ("banking77", "imdb")}
     skemb.TextEmbedder(skemb.BertEmbedder()).fit(corpora["banking77"][:400])  # loads everything
-    rows = {}
     for name, texts in corpora.items():
-        plain, alone, taught = (
-            measure(lambda model=model, texts=texts: model.fit(texts))[1]
-            for model in (
-                skemb.SkipGram(n_jobs=THREADS),
-                skemb.TextEmbedder(n_jobs=THREADS),
-                skemb.TextEmbedder(TimedTeacher(), n_jobs=THREADS),
-            )
-        )
-        rows[name] = {
-            "SkipGram": plain["Seconds"],
-            "Alone": alone["Seconds"],
-            "Ratio": f"{alone['Seconds'] / plain['Seconds']:.1f}x",
-            "Taught": taught["Seconds"],
-            "The teacher's part": TimedTeacher.seconds,
-            "Peak MB, SkipGram": plain["Peak MB"],
-            "Peak MB, alone": alone["Peak MB"],
-        }
+        models = {"skemb": skemb.TextEmbedder(), "`SkipGram`": skemb.SkipGram()}
+        works = {key: partial(m.set_params(n_jobs=THREADS).fit, texts) for key, m in models.items()}
+        race(FAMILY, f"`TextEmbedder.fit`, {name}", works)
         TimedTeacher.seconds = 0.0
-    print_table("Seconds of a fit", rows)
+        cost = measure(partial(skemb.TextEmbedder(TimedTeacher(), n_jobs=THREADS).fit, texts))[1]
+        cost["the teacher's share"] = f"{TimedTeacher.seconds / cost['Seconds']:.0%}"
+        report(FAMILY, f"`TextEmbedder.fit` with a teacher, {name}", {"skemb": cost})
 
 
 def transform(folder):
@@ -94,34 +83,25 @@ def transform(folder):
     pieces.no_padding()
     pieces.no_truncation()
     table = np.random.default_rng(0).random((pieces.get_vocab_size(), 256), np.float32)
-    peer, rows = StaticModel(table, pieces, normalize=True), {}
-    for name, n_for_teacher in (("banking77", 1500), ("ag_news_7600", 400), ("imdb", 80)):
+    peer = StaticModel(table, pieces, normalize=True)
+    for name, n_for_teacher in (("banking77", 500), ("imdb", 30)):
         texts = data.texts(folder, name)[:20_000]
         train, test = texts[::2], texts[1::2]
         model, teacher = skemb.TextEmbedder(n_jobs=THREADS).fit(train), TimedTeacher().fit(train)
-        stored = pickle.dumps(model)
-
-        def per_text(embed, batch):
-            embed(batch)
-            return latency(lambda: embed(batch))["Microseconds"] / len(batch)
-
-        def encode(batch):
-            return peer.encode(batch, max_length=None)
-
-        def single(embed, batch=test[:1]):
-            return latency(lambda: embed(batch))["Microseconds"]
-
-        ours = per_text(model.transform, test)
-        rows[name] = {
-            "µs a text": ours,
-            "model2vec": f"{per_text(encode, test) / ours:.1f}x",
-            "The teacher": f"{per_text(teacher.transform, test[:n_for_teacher]) / ours:.0f}x",
-            "One text, µs": single(model.transform),
-            "model2vec's, µs": single(encode),
-            "Pickle, MB": len(stored) / 2**20,
-            "Loading, ms": single(pickle.loads, stored) / 1000,
+        calls = {
+            "skemb": (model.transform, test),
+            "model2vec": (partial(peer.encode, max_length=None), test),
+            "the teacher": (teacher.transform, test[:n_for_teacher]),
         }
-    print_table("transform", rows)
+        rows = {key: per_text(*call) for key, call in calls.items()}
+        report(FAMILY, f"`TextEmbedder.transform`, each text of a batch, {name}", rows)
+        rows = {key: per_text(embed, test[:1]) for key, (embed, _) in calls.items()}
+        report(FAMILY, f"`TextEmbedder.transform`, one text, {name}", rows)
+
+
+def per_text(embed, batch):
+    embed(batch)
+    return {"Seconds": latency(partial(embed, batch))["Seconds"] / len(batch)}
 
 
 BENCHMARKS = [scores, held_out, fit, transform]

@@ -1,18 +1,20 @@
-"""Time each contender in a process of its own, and print Markdown tables."""
+"""Time the contenders in turn, and measure their memory."""
 
 import ctypes
 import gc
 import multiprocessing
-import os
 import re
+import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from operator import itemgetter
 from pathlib import Path
-from unittest import mock
 
-from llvmlite import binding
+from tests.benchmarks.tables import report
 
 THREADS = 2
+HEADLINE_RUNS = 3
 
 
 def status_megabytes(field):
@@ -41,7 +43,7 @@ def latency(work, seconds=0.5):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
-    return {"Microseconds": 1e6 * sorted(times)[len(times) // 2]}
+    return {"Seconds": sorted(times)[len(times) // 2]}
 
 
 def isolated(function, *arguments):
@@ -49,41 +51,30 @@ def isolated(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-def avx2_only():
-    """Within this, `isolated` holds numba's kernels and the peers' BLAS to AVX2."""
-    features = ",".join(
-        f"{'+' if on and not name.startswith(('avx512', 'avx10', 'evex')) else '-'}{name}"
-        for name, on in binding.get_host_cpu_features().items()
-    )
-    limits = {
-        "NUMBA_CPU_NAME": "haswell",
-        "NUMBA_CPU_FEATURES": features,
-        "OPENBLAS_CORETYPE": "Haswell",
+def in_turn(contenders, runs=1):
+    """The contenders alternate, and each gives the result of its median run."""
+    found = [{name: run() for name, run in contenders.items()} for _ in range(runs)]
+    return {
+        name: sorted((one[name] for one in found), key=itemgetter("Seconds"))[runs // 2]
+        for name in contenders
     }
-    return mock.patch.dict(os.environ, limits)
 
 
-def compare(title, contenders, *shared):
-    """Run each (function, *arguments) after `shared`. Ratios are to the first, which is skemb."""
-    rows = {name: isolated(call[0], *shared, *call[1:]) for name, call in contenders.items()}
-    print_comparison(title, rows)
+def compare(family, task, contenders, *shared, runs=1):
+    """Each (function, *arguments) runs in a process of its own, with `shared` as its first ones."""
+    calls = {name: partial(isolated, f, *shared, *own) for name, (f, *own) in contenders.items()}
+    report(family, task, in_turn(calls, runs))
 
 
-def print_comparison(title, rows):
-    ours = next(iter(rows.values()))
-    unit = "Seconds" if "Seconds" in ours else "Microseconds"
-    ratios = {name: f"{row[unit] / ours[unit]:.1f}x" for name, row in rows.items()}
-    print_table(title, {name: {"Ratio": ratios[name], **row} for name, row in rows.items()})
+def race(family, task, works, runs=1, judge=lambda result: {}):
+    """In this process. `judge` gives the quality of what a work returns."""
+
+    def judged(work):
+        result, cost = measure(work)
+        return cost | judge(result)
+
+    report(family, task, in_turn({name: partial(judged, w) for name, w in works.items()}, runs))
 
 
-def print_table(title, rows):
-    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
-    print(f"\n| {title} | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
-    for name, row in rows.items():
-        print(f"| {name} | {' | '.join(_cell(row.get(c, '')) for c in columns)} |", flush=True)
-
-
-def _cell(value):
-    if isinstance(value, float):
-        return f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
-    return f"{value:,}" if isinstance(value, int) else value
+def children_peak():
+    return {"Peak MB": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024}

@@ -7,7 +7,11 @@ import numpy as np
 
 import skemb
 from tests.benchmarks import data
-from tests.benchmarks.harness import isolated, measure, print_table
+from tests.benchmarks.harness import (
+    isolated,
+    measure,
+)
+from tests.benchmarks.tables import print_table
 from tests.corpora import zipfian
 
 

@@ -26,6 +26,12 @@ def word_scores(folder, words, matrix):
     return scores
 
 
+def two_scores(folder, words, matrix):
+    """Analogy accuracy and the mean of the correlations."""
+    analogy, *correlations = word_scores(folder, words, matrix).values()
+    return {"analogy": f"{analogy:.3f}", "similarity": f"{np.mean(correlations):.3f}"}
+
+
 def similarity(folder, name, words, matrix):
     index, unit = {word: row for row, word in enumerate(words)}, normalize(matrix)
     lines = (folder / f"{name}.tsv").read_text(encoding="utf-8").lower().splitlines()

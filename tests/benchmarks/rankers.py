@@ -1,41 +1,49 @@
-"""The rankers against bm25s, scikit-learn, sparse_dot_topn and scipy."""
+"""The rankers against bm25s, sparse_dot_topn and scipy."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.frozen import FrozenEstimator
-from sklearn.neighbors import NearestNeighbors
 
 import skemb
 from tests.benchmarks import data
 from tests.benchmarks.counts import peer_tfidf
-from tests.benchmarks.harness import THREADS, latency, measure, print_comparison, print_table
+from tests.benchmarks.harness import (
+    THREADS,
+    latency,
+    measure,
+)
+from tests.benchmarks.tables import report
 
+FAMILY = "Search"
 K = 10
 PEERS_TOKENS = {"tokenizer": re.compile(r"\w+").findall}
 
 
 def collections(folder):
     """Each collection, with eight-word queries and whole documents drawn from it."""
-    paragraphs = [p for article in data.wikipedia_articles(folder) for p in article.split("\t")]
-    for name, texts in (("imdb", data.texts(folder, "imdb")), ("Wikipedia", paragraphs)):
+    reviews, paragraphs = data.texts(folder, "imdb"), data.paragraphs(folder)
+    for name, texts in (
+        ("50,000 reviews", reviews),
+        (f"{len(paragraphs):,} paragraphs", paragraphs),
+    ):
         random = np.random.default_rng(0)
         drawn = [texts[i] for i in random.choice(len(texts), 2000, replace=False)]
         short = [" ".join(random.choice(text.split() or ["a"], 8)) for text in drawn]
         yield name, texts, {"short": short, "long": drawn[:300]}
 
 
-def race(title, calls, queries, twin):
-    """Time each search. A peer's scores are checked against `twin`, a ranker with its tokens."""
+def race_searches(title, calls, queries, twin):
+    """A peer's scores are checked against `twin`, a ranker with its tokens."""
     rows, expected = {}, twin.search(queries, K).scores
     for name, call in calls.items():
         call(queries[:20])
-        scores, rows[name] = measure(lambda call=call: call(queries), 3 if name == "skemb" else 1)
+        scores, rows[name] = measure(partial(call, queries))
         if name != "skemb":
-            rows[name]["Same scores"] = f"{np.isclose(scores, expected, atol=1e-4).mean():.1%}"
-    print_comparison(f"{title}, {len(queries):,} queries", rows)
+            rows[name]["the same scores"] = f"{np.isclose(scores, expected, atol=1e-4).mean():.0%}"
+    report(FAMILY, title.format(f"{len(queries):,}"), rows)
 
 
 def bm25(folder):
@@ -64,24 +72,22 @@ def bm25_on(name, texts, queries):
     ranker = skemb.BM25Ranker(n_jobs=THREADS).fit(texts[:2000])
     index(texts[:100])
     peer, cost = measure(lambda: index(texts))
-    print_comparison(
-        f"BM25 indexing, {name}", {"skemb": measure(lambda: ranker.fit(texts), 3)[1], "bm25s": cost}
-    )
+    ours = measure(lambda: ranker.fit(texts))[1]
+    report(FAMILY, f"`BM25Ranker`, indexing {name}", {"skemb": ours, "bm25s": cost})
     calls = {"skemb": lambda batch: ranker.search(batch, K).scores, "bm25s": retrieve}
-    race(f"BM25, {name}", calls, queries, skemb.BM25Ranker(**PEERS_TOKENS).fit(texts))
+    race_searches(
+        f"`BM25Ranker`, {{}} queries of {name}",
+        calls,
+        queries,
+        skemb.BM25Ranker(**PEERS_TOKENS).fit(texts),
+    )
     rows = {key: latency(lambda call=call: call(queries[:1])) for key, call in calls.items()}
-    print_comparison(f"BM25, {name}, one query", rows)
+    report(FAMILY, f"`BM25Ranker`, one query of {name}", rows)
 
 
 def cosine(folder):
     for name, texts, queries in collections(folder):
         sparse_cosine_on(name, texts, queries)
-        dense_cosine_on(name, texts, queries["short"][:1000])
-
-
-def neighbours(vectorizer, matrix):
-    index = NearestNeighbors(n_neighbors=K, metric="cosine", n_jobs=THREADS).fit(matrix)
-    return lambda batch: 1 - index.kneighbors(vectorizer.transform(batch))[0]
 
 
 def sparse_cosine_on(name, texts, queries):
@@ -102,21 +108,10 @@ def sparse_cosine_on(name, texts, queries):
     calls = {
         "skemb": lambda batch: ranker.search(batch, K).scores,
         "sparse_dot_topn": top_n,
-        "NearestNeighbors": neighbours(vectorizer, matrix),
     }
     twin = skemb.CosineRanker(skemb.TfIdf(**PEERS_TOKENS)).fit(texts)
     for length, batch in queries.items():
-        race(f"Sparse cosine, {name}, {length}", calls, batch[:1000], twin)
-
-
-def dense_cosine_on(name, texts, queries):
-    model = skemb.LSA(n_jobs=THREADS).fit(texts[:5000])
-    ranker = skemb.CosineRanker(FrozenEstimator(model), n_jobs=THREADS).fit(texts)
-    calls = {
-        "skemb": lambda batch: ranker.search(batch, K).scores,
-        "NearestNeighbors": neighbours(model, model.transform(texts)),
-    }
-    race(f"Dense cosine, {name}", calls, queries, ranker)
+        race_searches(f"`CosineRanker`, {{}} {length} queries of {name}", calls, batch[:1000], twin)
 
 
 def jaccard(folder):
@@ -144,19 +139,11 @@ def jaccard_on(name, texts, queries):
                 [*pool.map(block, (batch[i : i + 25] for i in range(0, len(batch), 25)))]
             )
 
-    race(
-        f"Jaccard, {name}",
+    race_searches(
+        f"`JaccardRanker`, {{}} long queries of {name}",
         {"skemb": lambda batch: ranker.search(batch, K).scores, "scipy": blocked},
         queries,
         skemb.JaccardRanker(**PEERS_TOKENS).fit(texts),
-    )
-
-
-def all_against_all(folder):
-    texts = data.texts(folder, "imdb")
-    ranker = skemb.CosineRanker(n_jobs=THREADS).fit(texts)
-    print_table(
-        "50,000 reviews against all", {"skemb": measure(lambda: ranker.search(texts, K))[1]}
     )
 
 
@@ -170,4 +157,4 @@ def judged(folder, name):
     return [d["text"] for d in documents], [q["text"] for q in queries], list(judgments.values())
 
 
-BENCHMARKS = [bm25, cosine, jaccard, all_against_all]
+BENCHMARKS = [bm25, cosine, jaccard]

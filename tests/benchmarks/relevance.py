@@ -2,15 +2,19 @@
 
 import re
 from collections import defaultdict
-from itertools import cycle
+from functools import partial
 
 import numpy as np
 
 import skemb
 from skemb.evaluation import RankingScorer
 from tests.benchmarks import data
-from tests.benchmarks.harness import latency, measure, print_table
+from tests.benchmarks.harness import (
+    HEADLINE_RUNS,
+    race,
+)
 from tests.benchmarks.rankers import K, judged
+from tests.benchmarks.tables import print_table
 
 SEEDS = range(5)
 STEMS = {"stemmer": "english"}
@@ -32,12 +36,6 @@ def judged_collections(folder):
             for n in (0, 5)
         ),
         *(skemb.HybridRanker(**options) for options in ({}, STEMS, STEMS | stop)),
-        skemb.HybridRanker(
-            [
-                skemb.BM25Ranker(feedback=10, **STEMS),
-                skemb.CosineRanker(skemb.TextEmbedder(**STEMS)),
-            ]
-        ),
     ]
     rows = defaultdict(dict)
     names = [" ".join(repr(ranker).split()) for ranker in rankers]
@@ -132,21 +130,17 @@ def built_tasks(folder):
 
 def cost(folder):
     """Of the hybrid ranker beside its parts, on one thread."""
-    texts = [part for article in data.wikipedia_articles(folder) for part in article.split("\t")]
+    texts = data.paragraphs(folder)
     _, queries, _ = known_items(texts, 6)
     hybrid = skemb.HybridRanker(random_state=0, **STEMS).fit(texts)
     plain = skemb.BM25Ranker(**STEMS).fit(texts)
-    titles, rows = ("BM25", "With feedback", "TextEmbedder", "Hybrid"), {}
-    for title, ranker in zip(titles, (plain, *hybrid.rankers_, hybrid), strict=True):
-        _, batch = measure(lambda ranker=ranker: ranker.search(queries, K), 3)
-        endless = cycle(queries)
-        one = latency(lambda ranker=ranker, endless=endless: ranker.find(next(endless), K), 2)
-        rows[title] = {
-            "find, microseconds": one["Microseconds"],
-            "In a batch": 1e6 * batch["Seconds"] / len(queries),
-            "Peak MB": batch["Peak MB"],
+    titles = "`BM25Ranker` with feedback", "`CosineRanker` of `TextEmbedder`", "`HybridRanker`"
+    for title, ranker in zip(titles, (*hybrid.rankers_, hybrid), strict=True):
+        works = {
+            "skemb": partial(ranker.search, queries),
+            "plain BM25": partial(plain.search, queries),
         }
-    print_table(f"A query among {len(texts):,} paragraphs", rows)
+        race("Search", f"{title}, {len(queries)} queries of the paragraphs", works, HEADLINE_RUNS)
 
 
 BENCHMARKS = [judged_collections, built_tasks, cost]

@@ -1,20 +1,31 @@
-"""A stream ten times the word-vector benchmark."""
+"""A stream ten times the word-vector benchmark, and what a new process pays."""
 
+import os
+import subprocess
+import sys
 import tempfile
 import threading
+from itertools import product
 from pathlib import Path
 
 import skemb
 from tests.benchmarks import data
 from tests.benchmarks.harness import (
     THREADS,
-    isolated,
+    compare,
     measure,
-    print_table,
     status_megabytes,
 )
+from tests.benchmarks.tables import report
 
 SETTINGS = {"window": 5, "learning_rate": 0.025, "subsample": 1.7e-3, "random_state": 0}
+FIRST_FIT = """
+import sklearn.base, time
+start = time.perf_counter()
+import skemb
+skemb.SkipGram().fit_transform(["the cat sat on the mat", "the dog sat on the log"])
+print(time.perf_counter() - start)
+"""
 
 
 def fit_stream(path, name, n_times):
@@ -38,20 +49,25 @@ def fit_stream(path, name, n_times):
     done.set()
     return {
         "Seconds": seconds,
-        "Seconds per pass": seconds / n_times,
-        "Peak anonymous MB": round(max(samples) - samples[0]),
+        "Peak MB": round(max(samples) - samples[0]),
     }
 
 
 def stream(folder):
     with tempfile.TemporaryDirectory() as work:
         (path := Path(work, "text")).write_text("\n".join(data.word_benchmark(folder)))
-        rows = {
-            f"{name}, {17 * n_times}M tokens": isolated(fit_stream, path, name, n_times)
-            for name in ("SkipGram", "TfIdf")
-            for n_times in (1, 10)
-        }
-    print_table("Streams, one epoch", rows)
+        for name, n_times in product(("SkipGram", "TfIdf"), (1, 10)):
+            task = f"`{name}`, one pass over a stream of {17 * n_times}M tokens"
+            compare("Scale", task, {"skemb": (fit_stream,)}, path, name, n_times)
 
 
-BENCHMARKS = [stream]
+def start_up(folder):
+    with tempfile.TemporaryDirectory() as cache:
+        for name in ("that compiles", "with a compile cache"):
+            environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+            printed = subprocess.check_output([sys.executable, "-c", FIRST_FIT], env=environment)
+            task = f"Importing skemb and a first `SkipGram`, in a process {name}"
+            report("Scale", task, {"skemb": {"Seconds": float(printed)}})
+
+
+BENCHMARKS = [stream, start_up]

@@ -2,6 +2,8 @@
 
 import pickle
 import time
+from collections import defaultdict
+from functools import partial
 
 import pandas as pd
 import polars as pl
@@ -10,22 +12,23 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
 import skemb
+from skemb._estimator.base import TextEstimator
 from skemb.contextual._row_cache import ROWS
 from tests.benchmarks import data, peers
 from tests.benchmarks.harness import (
     THREADS,
-    avx2_only,
     isolated,
-    measure,
-    print_comparison,
-    print_table,
+    race,
 )
+from tests.benchmarks.tables import duration, print_table
 from tests.benchmarks.word2vec import matching_subsample
 
 USUAL_SIZE = 2000
 BATCH_SIZE = 300
 N_SINGLE_DOCUMENTS = 40
 NEURAL_SHARE = 1 / 20  # of each input, for the contextual models
+CALLS = "fit", "batch", "one", "pickle", "update", "pairs"
+THRESHOLDS = {skemb.BM25Ranker: 40, skemb.MatchingScoreRanker: 100}  # whose scores have no bound
 
 
 def pairs(n_jobs):
@@ -64,6 +67,8 @@ def pairs(n_jobs):
             skemb.FastTextClassifier(epochs=5, word_ngrams=1, n_jobs=n_jobs),
             peers.FastTextSupervised(n_jobs),
         ),
+        (skemb.TextEmbedder(n_jobs=n_jobs), None),
+        (skemb.HybridRanker(n_jobs=n_jobs), None),
     ]
 
 
@@ -116,97 +121,85 @@ def time_interfaces(model, X, batch):
     singles = [batch[i : i + 1] for i in range(min(N_SINGLE_DOCUMENTS, len(batch)))]
     fit = best_time(lambda: model.fit(X, y))
     use(singles[0])  # builds skemb's lookup tables, and lets bm25s compile
-    return {
+    times = {
         "fit": fit,
         "batch": best_time(lambda: use(batch)),
         "one": best_time(lambda: [*map(use, singles)]) / len(singles),
         "pickle": best_time(lambda: pickle.loads(pickle.dumps(model))),
     }
+    if hasattr(model, "pairs"):
+        times["pairs"] = best_time(lambda: model.pairs(THRESHOLDS.get(type(model), 0.8)))
+        times["update"] = best_time(lambda: model.add(singles[0]).search(singles[-1]))
+    elif hasattr(model, "partial_fit") and isinstance(model, TextEstimator):
+        times["update"] = best_time(lambda: model.partial_fit(batch[:10]))
+    return times
 
 
-def time_everything(folder, pairs_for, share=1, only=None):
-    """Prints skemb's milliseconds, and returns them with the peers' for each input and model."""
+def time_everything(folder, pairs_for, share=1):
+    """For each model and input, the seconds of skemb and of its peer."""
     warm_up = data.texts(folder, "ag_news_7600")[-int(USUAL_SIZE * share) :]
     for pair in pairs_for(THREADS):
         for model in filter(None, pair):
             time_interfaces(model, warm_up, warm_up[: len(warm_up) // 5])
-    results = {}
+    results = defaultdict(dict)
     for title, *documents, n_jobs in inputs(folder):
-        if only in (None, title):
-            X, batch = (part[: int(len(part) * share)] for part in documents)
-            results[title] = {
-                type(pair[0]).__name__: [
-                    model and time_interfaces(model, X, batch) for model in pair
-                ]
-                for pair in pairs_for(n_jobs)
-            }
-            print_table(
-                f"Milliseconds, {title}",
-                {name: cells(*times) for name, times in results[title].items()},
+        X, batch = (part[: int(len(part) * share)] for part in documents)
+        for ours, theirs in pairs_for(n_jobs):
+            times = (
+                time_interfaces(ours, X, batch),
+                time_interfaces(theirs, X, batch) if theirs else {},
             )
+            results[type(ours).__name__][title] = times
     return results
 
 
-def cells(ours, theirs):
-    return {
-        call: f"{1e3 * ours[call]:.3g}" + (f" ({theirs[call] / ours[call]:.1f}x)" if theirs else "")
-        for call in ours
-    }
+def cell(by_input, call):
+    """The time on the usual input, the ratio there, and the lowest ratio with its input."""
+    ours, theirs = by_input["usual"]
+    if call not in theirs:
+        return duration(ours[call]) if call in ours else ""
+    lowest, title = min((b[call] / a[call], title) for title, (a, b) in by_input.items())
+    return f"{duration(ours[call])}, {theirs[call] / ours[call]:.1f}x ({lowest:.1f}x {title})"
 
 
-def print_worst(results):
-    """The lowest ratio of each interface, and the time to fit ten times the documents."""
+def print_sweep(results):
     rows = {}
-    for name, (usual, has_peer) in results["usual"].items():
-        rows[name] = {}
-        for call in usual if has_peer else ():
-            ratio, title = min(
-                (row[name][1][call] / row[name][0][call], title) for title, row in results.items()
-            )
-            rows[name][call] = f"{ratio:.1f}x, {title}"
-        rows[name]["Growth"] = results["ten times"][name][0]["fit"] / usual["fit"]
-    print_table("Worst ratio", dict(sorted(rows.items(), key=lambda row: len(row[1]) == 1)))
+    for name, by_input in results.items():
+        growth = by_input["ten times"][0]["fit"] / by_input["usual"][0]["fit"]
+        rows[f"`{name}`"] = {call: cell(by_input, call) for call in CALLS} | {
+            "Growth": f"{growth:.1f}x"
+        }
+    print_table("Every interface", rows)
 
 
 def interfaces(folder):
-    print_worst(isolated(time_everything, folder, pairs))
+    print_sweep(isolated(time_everything, folder, pairs))
 
 
 def contextual(folder):
-    print_worst(isolated(time_everything, folder, neural_pairs, NEURAL_SHARE))
-
-
-def avx2(folder):
-    print("\nAVX2 only:", flush=True)
-    with avx2_only():
-        isolated(time_everything, folder, pairs, 1, "usual")
+    results = isolated(time_everything, folder, neural_pairs, NEURAL_SHARE)
+    # In these two the peer loads its weights, which skemb has already: not the same work.
+    for _, theirs in results["BertEmbedder"].values():
+        del theirs["fit"], theirs["pickle"]
+    print_sweep(results)
 
 
 def grid_search(folder):
-    (texts, labels), test = (
-        data.labelled(folder, "polarity_v2", split) for split in ("train", "test")
-    )
-    subsample = matching_subsample([" ".join(peers.tokens_of(text)) for text in texts], 1e-3)[0]
-    options = {
-        "epochs": 5,
-        "min_count": 2,
-        "learning_rate": 0.025,
-        "subsample": subsample,
-        "n_jobs": THREADS,
-    }
-    rows = {}
-    for name, model in {
-        "skemb": skemb.SkipGram(**options),
+    train, test = (data.labelled(folder, "ag_news_7600", split) for split in ("train", "test"))
+    subsample = matching_subsample([*map(peers.spaced, train[0])], 1e-3)
+    options = {"epochs": 5, "min_count": 2, "learning_rate": 0.025, "subsample": subsample}
+    models = {
+        "skemb": skemb.SkipGram(n_jobs=THREADS, **options).fit(train[0]),
         "gensim": peers.GensimWords(workers=THREADS),
-    }.items():
-        pipeline = Pipeline(
-            [("embed", model.fit(texts[:50])), ("classify", LogisticRegression(max_iter=1000))]
-        )
-        search = GridSearchCV(pipeline, {"embed__window": [5, 10]}, cv=3)
-        rows[name] = measure(lambda search=search: search.fit(texts, labels))[1] | {
-            "Accuracy": 100 * search.score(*test)
-        }
-    print_comparison("A grid search of seven fits", rows)
+    }
+    works = {}
+    for name, model in models.items():
+        pipeline = Pipeline([("embed", model), ("classify", LogisticRegression(max_iter=1000))])
+        works[name] = partial(GridSearchCV(pipeline, {"embed__window": [5, 10]}, cv=3).fit, *train)
+    task = "A grid search of seven `SkipGram` fits on ag_news_7600"
+    race(
+        "Document models", task, works, judge=lambda search: {"accuracy": 100 * search.score(*test)}
+    )
 
 
-BENCHMARKS = [interfaces, contextual, avx2, grid_search]
+BENCHMARKS = [interfaces, contextual, grid_search]

@@ -12,8 +12,12 @@ from sklearn.svm import LinearSVC
 import skemb
 from skemb.evaluation import RankingScorer
 from tests.benchmarks import data
-from tests.benchmarks.harness import THREADS, latency, measure, print_comparison, print_table
+from tests.benchmarks.harness import (
+    THREADS,
+    measure,
+)
 from tests.benchmarks.rankers import K, judged
+from tests.benchmarks.tables import report
 
 ENGLISH = {"stemmer": "english", "stop_words": "english"}
 
@@ -26,21 +30,21 @@ def katakana(folder):
     sentences = parallel(folder, "ja")
     pairs = [(w, i) for i, text in enumerate(sentences) for w in re.findall("[ァ-ヺー]{2,}", text)]
     words, holders = zip(*set(pairs), strict=True)
-    scores = skemb.BM25Ranker().fit(sentences).transform(words)
+    scores, cost = measure(lambda: skemb.BM25Ranker().fit(sentences).transform(words), 2)
     own = scores[np.arange(len(words)), holders]
     n_holders = np.array([sum(word in text for text in sentences) for word in words])
     is_in_front = (scores > own[:, None]).sum(axis=1) < n_holders
     row = {
-        "Found": f"{(own > 0).mean():.1%}",
-        "In front": f"{(is_in_front & (own > 0)).mean():.1%}",
+        "found": f"{(own > 0).mean():.1%}",
+        "in front": f"{(is_in_front & (own > 0)).mean():.1%}",
     }
-    print_table("Japanese sentences, by a katakana word", {"BM25Ranker()": row})
+    report("Search", "`BM25Ranker`, Japanese sentences by a katakana word", {"skemb": cost | row})
 
 
 def unspaced(folder):
     models = {
         "TfIdf()": skemb.TfIdf(n_jobs=THREADS),
-        "scikit-learn, 1 and 2 characters": TfidfVectorizer(
+        "scikit-learn on one and two characters": TfidfVectorizer(
             analyzer="char", ngram_range=(1, 2), sublinear_tf=True, dtype=np.float32
         ),
     }
@@ -48,11 +52,11 @@ def unspaced(folder):
     rows = {}
     for name, model in models.items():
         model.fit(sentences[:9000])
-        rows[name] = measure(lambda model=model: model.fit_transform(sentences), 3)[1]
+        rows[name] = measure(lambda model=model: model.fit_transform(sentences))[1]
         for labelled in ("zh_sib200", "ja_sib200"):
             train, test = (data.labelled(folder, labelled, split) for split in ("train", "test"))
             rows[name][labelled] = 100 * make_pipeline(model, LinearSVC()).fit(*train).score(*test)
-    print_comparison(f"{len(sentences):,} Chinese and Japanese sentences", rows)
+    report("Count models", f"`TfIdf`, {len(sentences):,} Chinese and Japanese sentences", rows)
 
 
 class StemmedBm25s:
@@ -82,32 +86,29 @@ class StemmedBm25s:
 
 def stems(folder):
     rankers = {
-        "Stems and stop words": skemb.BM25Ranker(**ENGLISH, n_jobs=THREADS),
-        "Stems": skemb.BM25Ranker(stemmer="english", n_jobs=THREADS),
-        "Neither": skemb.BM25Ranker(n_jobs=THREADS),
-        "bm25s with both": StemmedBm25s(),
+        "skemb": skemb.BM25Ranker(**ENGLISH, n_jobs=THREADS),
+        "bm25s": StemmedBm25s(),
     }
     reviews, rows = data.texts(folder, "imdb"), {}
     for name, ranker in rankers.items():
         ranker.fit(reviews[:2000])
-        rows[name] = measure(lambda ranker=ranker: ranker.fit(reviews), 3)[1]
-        rows[name] |= latency(lambda ranker=ranker: ranker.search(["dancing robots"], K))
+        rows[name] = measure(lambda ranker=ranker: ranker.fit(reviews))[1]
         for collection in ("cranfield", "nfcorpus"):
             texts, *test = judged(folder, collection)
             rows[name][collection] = RankingScorer(*test, metric="ndcg", k=K)(ranker.fit(texts))
-    print_comparison("BM25: indexing imdb, one query, and nDCG@10", rows)
+    report("Search", "`BM25Ranker`, indexing 50,000 reviews with stems and stop words", rows)
 
 
 def known_spellings(folder):
     reviews, rows = data.texts(folder, "imdb"), {}
-    patterns = {"Plain words": "[a-z]+", "With e-mail and don't": r"[a-z]+(?:[-.'][a-z]+)*"}
+    patterns = {"skemb": r"[a-z]+(?:[-.'][a-z]+)*", "with plain words alone": "[a-z]+"}
     for name, pattern in patterns.items():
         words = [*Counter(re.findall(pattern, " ".join(reviews).lower()))]
         matrix = np.random.default_rng(0).random((len(words), 100))
         model = skemb.CentroidDocEmbedder(skemb.WordVectors(words, matrix), n_jobs=THREADS)
         model.fit(reviews[:2000]).transform(reviews[:2000])
         rows[name] = measure(lambda model=model: model.transform(reviews), 3)[1]
-    print_comparison("Pooling imdb with pretrained vectors", rows)
+    report("Document models", "Pooling 50,000 reviews with vectors of words such as e-mail", rows)
 
 
 BENCHMARKS = [katakana, unspaced, stems, known_spellings]

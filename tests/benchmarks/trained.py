@@ -1,9 +1,6 @@
 """GloVe, fastText, Doc2Vec and Phrases against their references."""
 
-import os
-import pickle
 import re
-import resource
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -15,69 +12,74 @@ from sklearn.preprocessing import normalize
 
 import skemb
 from tests.benchmarks import data, peers, quality
-from tests.benchmarks.harness import THREADS, compare, isolated, measure, print_comparison
-from tests.benchmarks.word2vec import documents, matching_subsample
+from tests.benchmarks.harness import (
+    HEADLINE_RUNS,
+    THREADS,
+    children_peak,
+    compare,
+    isolated,
+    measure,
+)
+from tests.benchmarks.tables import report
+from tests.benchmarks.word2vec import CORPORA, FAMILY, matching_subsample
 
 SPLIT = re.compile(r"\w+").findall
-SHARE = float(os.environ.get("CORPUS_SHARE", "1"))  # the peers take minutes on the whole corpus
-SHAPE = {"length": 1000, "share": SHARE}
+CORPUS = "0.85M tokens of Wikipedia"  # the peers take minutes on more
 
 
 def glove_skemb(folder):
-    texts = documents(folder, SHAPE)
+    texts = CORPORA[CORPUS](folder)
     model = skemb.GloVe(
         window=10, x_max=10, learning_rate=0.05, min_count=5, epochs=15, n_jobs=THREADS
     ).fit(texts[:100])
     vectors, cost = measure(lambda: model.fit(texts).word_vectors_)
-    return cost | quality.word_scores(folder, vectors.words, vectors.matrix)
+    return cost | quality.two_scores(folder, vectors.words, vectors.matrix)
 
 
 def glove_stanford(folder):
-    texts = documents(folder, SHAPE)
+    texts = CORPORA[CORPUS](folder)
     with tempfile.TemporaryDirectory() as work:
         Path(work, "text").write_text("\n".join(texts))
         cost = measure(lambda: peers.run_glove(work, min_count=5, n_threads=THREADS))[1]
         vectors = skemb.WordVectors.load(Path(work, "out.txt"))
-    cost["Peak MB"] = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024
-    return cost | quality.word_scores(folder, vectors.words, vectors.matrix)
+    cost |= children_peak()
+    return cost | quality.two_scores(folder, vectors.words, vectors.matrix)
 
 
 def glove(folder):
     """Needs Stanford's four programs on the PATH."""
-    compare("GloVe", {"skemb": (glove_skemb,), "Stanford": (glove_stanford,)}, folder)
+    contenders = {"skemb": (glove_skemb,), "Stanford": (glove_stanford,)}
+    compare(FAMILY, f"`GloVe`, {CORPUS}", contenders, folder, runs=HEADLINE_RUNS)
 
 
 def subwords_skemb(folder):
-    texts = documents(folder, SHAPE)
+    texts = CORPORA[CORPUS](folder)
     options = {"window": 5, "epochs": 5, "min_count": 5, "learning_rate": 0.05, "n_jobs": THREADS}
-    model = skemb.FastTextEmbedder(subsample=matching_subsample(texts, 1e-4)[0], **options)
+    model = skemb.FastTextEmbedder(subsample=matching_subsample(texts, 1e-4), **options)
     model.fit(texts[:100])
     vectors, cost = measure(lambda: model.fit(texts).word_vectors_)
-    size = {"Model MB": len(pickle.dumps(model)) // 10**6}
-    return cost | size | quality.word_scores(folder, vectors.words, vectors.matrix)
+    return cost | quality.two_scores(folder, vectors.words, vectors.matrix)
 
 
 def subwords_fasttext(folder):
     import fasttext
 
     with tempfile.TemporaryDirectory() as work:
-        Path(work, "text").write_text("\n".join(documents(folder, SHAPE)))
+        Path(work, "text").write_text("\n".join(CORPORA[CORPUS](folder)))
         model, cost = measure(
             lambda: fasttext.train_unsupervised(f"{work}/text", thread=THREADS, verbose=0)
         )
-        model.save_model(f"{work}/model")
-        size = {"Model MB": Path(work, "model").stat().st_size // 10**6}
     matrix = np.array([model[word] for word in model.words])
-    return cost | size | quality.word_scores(folder, model.words, matrix)
+    return cost | quality.two_scores(folder, model.words, matrix)
 
 
 def subwords_gensim(folder):
     from gensim.models import FastText
 
-    tokens = [text.split() for text in documents(folder, SHAPE)]
+    tokens = [text.split() for text in CORPORA[CORPUS](folder)]
     options = {"sg": 1, "alpha": 0.05, "sample": 1e-4, "ns_exponent": 0.5, "workers": THREADS}
     vectors, cost = measure(lambda: FastText(tokens, **options).wv)
-    return cost | quality.word_scores(folder, vectors.index_to_key, vectors.vectors)
+    return cost | quality.two_scores(folder, vectors.index_to_key, vectors.vectors)
 
 
 def subwords(folder):
@@ -86,7 +88,7 @@ def subwords(folder):
         "fastText": (subwords_fasttext,),
         "gensim": (subwords_gensim,),
     }
-    compare("FastTextEmbedder", contenders, folder)
+    compare(FAMILY, f"`FastTextEmbedder`, {CORPUS}", contenders, folder, runs=HEADLINE_RUNS)
 
 
 def imdb(folder):
@@ -98,11 +100,12 @@ def imdb(folder):
 
 
 def doc2vec_run(folder, architecture, is_ours):
-    """Train on the train split; infer 5,000 of each split for a classifier."""
+    """Train on 10,000 reviews; infer 5,000 of them and 5,000 others for a classifier."""
     (train, train_labels), (test, test_labels) = imdb(folder)
+    train = train[:10_000]
     tokens, new = [SPLIT(text.lower()) for text in train], train[:5000] + test[:5000]
     if is_ours:
-        subsample = matching_subsample(map(" ".join, tokens), 1e-3)[0]
+        subsample = matching_subsample(map(" ".join, tokens), 1e-3)
         options = {"epochs": 10, "min_count": 5, "learning_rate": 0.025, "n_jobs": THREADS}
         model = skemb.Doc2Vec(architecture=architecture, subsample=subsample, window=5, **options)
         model.fit(train[:200]).transform(train[:200])
@@ -124,7 +127,7 @@ def doc2vec_run(folder, architecture, is_ours):
     rows = normalize(rows)
     classifier = LogisticRegression(max_iter=1000).fit(rows[:5000], train_labels[:5000])
     return training, inference | {
-        "Accuracy": 100 * classifier.score(rows[5000:], test_labels[:5000])
+        "accuracy": 100 * classifier.score(rows[5000:], test_labels[:5000])
     }
 
 
@@ -132,9 +135,8 @@ def doc2vec(folder):
     for architecture in ("dbow", "dm"):
         ours, theirs = (isolated(doc2vec_run, folder, architecture, side) for side in (True, False))
         for i, step in enumerate(("training", "inference")):
-            print_comparison(
-                f"Doc2Vec {architecture}, {step}", {"skemb": ours[i], "gensim": theirs[i]}
-            )
+            task = f"`Doc2Vec`, {architecture}, {step}, 10,000 reviews"
+            report("Document models", task, {"skemb": ours[i], "gensim": theirs[i]})
 
 
 def phrases_run(folder, is_ours):
@@ -151,7 +153,7 @@ def phrases_run(folder, is_ours):
             lambda: list(Phrases(tokens, threshold=0.5, scoring="npmi").freeze()[tokens])
         )
     return cost | {
-        "Joined tokens": sum(
+        "joined tokens": sum(
             n for word, n in Counter(w for t in joined for w in t).items() if "_" in word
         )
     }
@@ -159,7 +161,8 @@ def phrases_run(folder, is_ours):
 
 def phrases(folder):
     compare(
-        "Phrases, fit and transform",
+        "Count models",
+        "`Phrases`, fit and transform of 50,000 reviews",
         {"skemb": (phrases_run, True), "gensim": (phrases_run, False)},
         folder,
     )

@@ -1,4 +1,4 @@
-"""The hierarchical softmax against gensim's, the price of a seed, and `partial_fit`."""
+"""The price of a seed, and the quality of `partial_fit`."""
 
 import copy
 import time
@@ -9,37 +9,28 @@ from sklearn.svm import LinearSVC
 
 import skemb
 from tests.benchmarks import data, quality
-from tests.benchmarks.harness import THREADS, compare, measure, print_table
-from tests.benchmarks.word2vec import USUAL, fit_gensim, fit_skemb
+from tests.benchmarks.harness import (
+    THREADS,
+    compare,
+    measure,
+)
+from tests.benchmarks.tables import print_table
 
 FAMILY = "SkipGram", "CBOW", "FastTextEmbedder"
 
 
-def hierarchical(folder):
-    contenders = {
-        "skemb": (fit_skemb, {"loss": "hierarchical"}),
-        "gensim": (fit_gensim, {"hs": 1, "negative": 0}),
-    }
-    for name in ("SkipGram", "CBOW"):
-        compare(f"{name}, hierarchical", contenders, folder, name, USUAL)
-
-
 def fit_default(folder, name, n_jobs, seed):
-    texts = data.word_benchmark(folder)[:5000]
+    texts = data.word_benchmark(folder, n_tokens=3.4e6)
     model = getattr(skemb, name)(n_jobs=n_jobs, random_state=seed)
     model.fit(texts[:50])
     vectors, cost = measure(lambda: model.fit(texts).word_vectors_)
-    return cost | quality.word_scores(folder, vectors.words, vectors.matrix)
+    return cost | quality.two_scores(folder, vectors.words, vectors.matrix)
 
 
 def seeds(folder):
-    contenders = {
-        "No seed": (fit_default, THREADS, None),
-        "A seed": (fit_default, THREADS, 0),
-        "A seed, 8 threads": (fit_default, 8, 0),
-    }
+    contenders = {"skemb": (fit_default, THREADS, 0), "no seed": (fit_default, THREADS, None)}
     for name in FAMILY:
-        compare(name, contenders, folder, name)
+        compare("Word models", f"`{name}`, its defaults with a seed", contenders, folder, name)
 
 
 def streamed(model, texts, size):
@@ -92,4 +83,4 @@ def batches(folder):
     print_table("partial_fit", rows)
 
 
-BENCHMARKS = [hierarchical, seeds, batches]
+BENCHMARKS = [seeds, batches]

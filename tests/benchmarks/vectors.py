@@ -1,4 +1,4 @@
-"""Loading, saving and querying 400,000 words by 300 dimensions, against gensim."""
+"""Loading, saving and querying 100,000 words by 300 dimensions, against gensim."""
 
 import tempfile
 from pathlib import Path
@@ -8,14 +8,22 @@ import numpy as np
 import skemb
 from skemb.evaluation import analogies
 from tests.benchmarks import data
-from tests.benchmarks.harness import THREADS, isolated, latency, measure, print_comparison
+from tests.benchmarks.harness import (
+    HEADLINE_RUNS,
+    THREADS,
+    compare,
+    latency,
+    measure,
+)
+from tests.benchmarks.tables import report
 
-N_WORDS, WIDTH = 400_000, 300
+FAMILY = "Vector files"
+N_WORDS, WIDTH = 100_000, 300
 
 
 def make_vectors(folder):
     """Trained vectors for the commoner words, so that analogies can hold, and then noise."""
-    texts = data.word_benchmark(folder)
+    texts = data.word_benchmark(folder, n_tokens=3.4e6)
     trained = (
         skemb.CBOW(n_components=WIDTH, window=5, epochs=2, n_jobs=THREADS).fit(texts).word_vectors_
     )
@@ -27,13 +35,13 @@ def make_vectors(folder):
 
 def load_skemb(path, options):
     skemb.WordVectors.load(path, limit=10, **options)
-    return measure(lambda: skemb.WordVectors.load(path, **options), 2)[1]
+    return measure(lambda: skemb.WordVectors.load(path, **options))[1]
 
 
 def load_gensim(path, binary):
     from gensim.models import KeyedVectors
 
-    return measure(lambda: KeyedVectors.load_word2vec_format(path, binary=binary), 1 + binary)[1]
+    return measure(lambda: KeyedVectors.load_word2vec_format(path, binary=binary))[1]
 
 
 def files_and_queries(folder):
@@ -48,28 +56,23 @@ def files_and_queries(folder):
             "skemb": measure(lambda: vectors.save(text, "word2vec"))[1],
             "gensim": measure(lambda: peer.save_word2vec_format(text))[1],
         }
-        print_comparison("Saving text", saving)
-        loading = {
-            "skemb": isolated(load_skemb, text, {}),
-            "skemb, 2 threads": isolated(load_skemb, text, {"n_jobs": 2}),
-        }
-        print_comparison("Loading text", loading | {"gensim": isolated(load_gensim, text, False)})
+        report(FAMILY, "Saving text", saving)
+        contenders = {"skemb": (load_skemb, {}), "gensim": (load_gensim, False)}
+        compare(FAMILY, "Loading text", contenders, text, runs=HEADLINE_RUNS)
         vectors.save(binary, "word2vec-binary")
         vectors.save(own)
-        theirs = {"gensim, binary": isolated(load_gensim, binary, True)}
-        print_comparison("Loading binary", {"skemb": isolated(load_skemb, binary, {})} | theirs)
-        mapped = {
-            "skemb, mapped": isolated(load_skemb, own, {"mmap": True}),
-            "skemb, read": isolated(load_skemb, own, {}),
-        }
-        print_comparison("Opening our own format", mapped | theirs)
+        contenders["gensim"] = load_gensim, True
+        compare(FAMILY, "Loading binary", contenders, binary)
+        contenders = {"skemb": (load_skemb, {"mmap": True}), "reading it": (load_skemb, {})}
+        compare(FAMILY, "Mapping our own format", contenders, own)
         queries(folder, work, vectors, peer)
 
 
 def queries(folder, work, vectors, peer):
     words = list(vectors.words[::400])
     calls = {"skemb": vectors.most_similar, "gensim": peer.most_similar}
-    print_comparison(
+    report(
+        FAMILY,
         "Neighbours of one word",
         {name: latency(lambda c=call: c("king"), 2) for name, call in calls.items()},
     )
@@ -77,7 +80,7 @@ def queries(folder, work, vectors, peer):
         "skemb": measure(lambda: vectors.search(words), 2)[1],
         "gensim": measure(lambda: [*map(peer.most_similar, words)])[1],
     }
-    print_comparison("Neighbours of 1,000 words", many)
+    report(FAMILY, "Neighbours of 1,000 words", many)
 
     lines, part = (folder / "questions-words.txt").read_text().splitlines(), Path(work, "questions")
     part.write_text("\n".join(line for i, line in enumerate(lines) if line[0] == ":" or i % 4 == 0))
@@ -85,10 +88,10 @@ def queries(folder, work, vectors, peer):
     ours, cost = measure(lambda: analogies(vectors, part).accuracy)
     theirs, peer_cost = measure(lambda: peer.evaluate_word_analogies(part)[0])
     rows = {
-        "skemb": cost | {"Accuracy": f"{ours:.5f}"},
-        "gensim": peer_cost | {"Accuracy": f"{theirs:.5f}"},
+        "skemb": cost | {"accuracy": f"{ours:.3f}"},
+        "gensim": peer_cost | {"accuracy": f"{theirs:.3f}"},
     }
-    print_comparison("A quarter of the analogy test", rows)
+    report(FAMILY, "A quarter of the analogy test", rows)
 
 
 BENCHMARKS = [files_and_queries]

@@ -1,89 +1,139 @@
-"""SkipGram and CBOW against gensim."""
+"""SkipGram and CBOW against gensim and pWord2Vec."""
 
 import re
+import subprocess
+import tempfile
 from collections import Counter
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
 
 import skemb
 from tests.benchmarks import data, quality
-from tests.benchmarks.harness import THREADS, avx2_only, compare, latency, measure, print_comparison
+from tests.benchmarks.harness import (
+    HEADLINE_RUNS,
+    THREADS,
+    children_peak,
+    compare,
+    latency,
+    measure,
+    race,
+)
+from tests.benchmarks.tables import report
 
-USUAL = {"n_components": 100, "negative": 5, "length": 1000, "share": 1}
-SHAPES = {
-    "300 dimensions": {"n_components": 300},
-    "15 negatives": {"negative": 15},
-    "ten-token documents": {"length": 10},
+FAMILY = "Word models"
+CORPORA = {
+    "17M tokens of Wikipedia": data.word_benchmark,
+    "3.4M tokens of Wikipedia": lambda folder: data.word_benchmark(folder, n_tokens=3.4e6),
+    "1.7M tokens of Wikipedia": lambda folder: data.word_benchmark(folder, n_tokens=1.7e6),
+    "0.85M tokens of Wikipedia": lambda folder: data.word_benchmark(folder, n_tokens=0.85e6),
+    "1.7M tokens in tens": lambda folder: data.word_benchmark(folder, 10, 1.7e6),
+    "1.5M tokens of a dictionary": lambda folder: data.spaced_words(data.dictionary(folder, 1.5e6)),
+    "French news and reviews": lambda folder: data.spaced_words(data.french(folder)),
 }
 
 
-def documents(folder, shape):
-    texts = data.word_benchmark(folder, shape["length"])
-    return texts[: int(len(texts) * shape["share"])]
+class Task(NamedTuple):
+    corpus: str
+    n_components: int = 100
+    negative: int = 5
+    epochs: int = 5
+    sample: float = 1e-3  # word2vec's threshold
+    loss: str = "negative"
+
+    def scores(self, folder, words, matrix):
+        """The test sets are English."""
+        return {} if "French" in self.corpus else quality.two_scores(folder, words, matrix)
 
 
 def matching_subsample(texts, peer_threshold):
-    """The threshold at which skemb keeps just more tokens than the peer, and both shares."""
+    """The threshold at which skemb keeps just more tokens than the peer."""
     counts = np.array([*Counter(word for text in texts for word in text.split()).values()])
     shares = counts[counts >= 5] / counts[counts >= 5].sum()
     peer = shares @ np.minimum(1, np.sqrt(peer_threshold / shares) + peer_threshold / shares)
     ours = peer + 1e-4
-    threshold = brentq(lambda t: shares @ np.minimum(1, np.sqrt(t / shares)) - ours, 1e-9, 1)
-    return threshold, f"{ours:.2%}", f"{peer:.2%}"
+    return brentq(lambda t: shares @ np.minimum(1, np.sqrt(t / shares)) - ours, 1e-9, 1)
 
 
-def fit_skemb(folder, name, shape, changes=()):
-    texts = documents(folder, shape)
-    subsample, kept, _ = matching_subsample(texts, 1e-3)
+def fit_skemb(folder, name, task):
+    texts = CORPORA[task.corpus](folder)
     model = getattr(skemb, name)(
-        n_components=shape["n_components"],
-        negative=shape["negative"],
+        n_components=task.n_components,
+        negative=task.negative,
+        loss=task.loss,
         window=5,
-        epochs=5,
+        epochs=task.epochs,
         learning_rate=0.025,
         min_count=5,
-        subsample=subsample,
+        subsample=matching_subsample(texts, task.sample) if task.sample else None,
         n_jobs=THREADS,
-    ).set_params(**dict(changes))
-    model.fit(texts[: 50_000 // shape["length"]])  # fills the compile cache
+    )
+    model.fit(texts[: len(texts) // 10])  # loads the kernels
     vectors, cost = measure(lambda: model.fit(texts).word_vectors_)
-    return cost | {"Kept": kept} | quality.word_scores(folder, vectors.words, vectors.matrix)
+    return cost | task.scores(folder, vectors.words, vectors.matrix)
 
 
-def fit_gensim(folder, name, shape, changes=()):
+def fit_gensim(folder, name, task):
     from gensim.models import Word2Vec
 
-    texts = documents(folder, shape)
-    tokens, kept = [text.split() for text in texts], matching_subsample(texts, 1e-3)[2]
-    options = {"vector_size": shape["n_components"], "negative": shape["negative"]} | dict(changes)
+    tokens = [text.split() for text in CORPORA[task.corpus](folder)]
+    options = {"vector_size": task.n_components, "epochs": task.epochs, "sample": task.sample}
+    options |= {"negative": task.negative} if task.loss == "negative" else {"hs": 1, "negative": 0}
     vectors, cost = measure(
         lambda: Word2Vec(tokens, sg=name == "SkipGram", workers=THREADS, **options).wv
     )
-    return (
-        cost | {"Kept": kept} | quality.word_scores(folder, vectors.index_to_key, vectors.vectors)
-    )
+    return cost | task.scores(folder, vectors.index_to_key, vectors.vectors)
 
 
-CONTENDERS = {"skemb": (fit_skemb,), "gensim": (fit_gensim,)}
+def fit_pword2vec(folder, name, task):
+    """Intel's program must be on the PATH. It has skip-gram with negative sampling alone."""
+    command = (
+        f"pWord2Vec -train text -output out.bin -binary 1 -size {task.n_components} -window 5 "
+        f"-negative {task.negative} -iter {task.epochs} -sample {task.sample} -alpha 0.025 "
+        f"-min-count 5 -batch-size 11 -threads {THREADS} -debug 0"
+    ).split()
+    with tempfile.TemporaryDirectory() as work:
+        Path(work, "text").write_text("\n".join(CORPORA[task.corpus](folder)) + "\n", "utf-8")
+        cost = measure(lambda: subprocess.run(command, cwd=work, check=True, capture_output=True))[
+            1
+        ]
+        vectors = skemb.WordVectors.load(Path(work, "out.bin"))
+    return cost | children_peak() | task.scores(folder, vectors.words, vectors.matrix)
 
 
-def fit(folder):
+def both_models(folder, task, remark="", runs=1):
     for name in ("SkipGram", "CBOW"):
-        compare(name, CONTENDERS, folder, name, USUAL)
+        contenders = {"skemb": (fit_skemb,), "gensim": (fit_gensim,)}
+        if name == "SkipGram" and task.loss == "negative":
+            contenders["pWord2Vec"] = (fit_pword2vec,)
+        title = f"`{name}`, {task.corpus}{remark}"
+        compare(FAMILY, title, contenders, folder, name, task, runs=runs)
+
+
+def wikipedia(folder):
+    both_models(folder, Task("3.4M tokens of Wikipedia"), runs=HEADLINE_RUNS)
+
+
+def small(folder):
+    for corpus in ("1.5M tokens of a dictionary", "French news and reviews"):
+        task = Task(corpus, epochs=3, sample=0)
+        both_models(folder, task, ", 3 epochs, no subsampling", HEADLINE_RUNS)
+
+
+def whole(folder):
+    contenders = {"skemb": (fit_skemb,), "pWord2Vec": (fit_pword2vec,)}
+    task = Task("17M tokens of Wikipedia")
+    compare(FAMILY, f"`SkipGram`, {task.corpus}", contenders, folder, "SkipGram", task)
 
 
 def shapes(folder):
-    for title, change in SHAPES.items():
-        for name in ("SkipGram", "CBOW"):
-            compare(f"{name}, {title}", CONTENDERS, folder, name, USUAL | change | {"share": 0.2})
-
-
-def avx2(folder):
-    with avx2_only():
-        compare("SkipGram, AVX2 only, whole corpus", CONTENDERS, folder, "SkipGram", USUAL)
-        for name in ("SkipGram", "CBOW"):
-            compare(f"{name}, AVX2 only", CONTENDERS, folder, name, USUAL | {"share": 0.2})
+    tenth = "1.7M tokens of Wikipedia"
+    both_models(folder, Task(tenth, n_components=300), ", 300 dimensions")
+    both_models(folder, Task(tenth, loss="hierarchical"), ", hierarchical")
+    both_models(folder, Task("1.7M tokens in tens"))
 
 
 def transform(folder):
@@ -102,10 +152,11 @@ def transform(folder):
 
     short = ["A short review of a film that was rather good"]
     calls = {"skemb": model.transform, "gensim": loop}
-    rows = {name: measure(lambda call=call: call(texts), 2)[1] for name, call in calls.items()}
-    print_comparison("transform, 50,000 reviews", rows)
-    rows = {name: latency(lambda call=call: call(short)) for name, call in calls.items()}
-    print_comparison("transform, ten words", rows)
+    model.transform(texts[:2000])
+    works = {name: partial(call, texts[:20_000]) for name, call in calls.items()}
+    race(FAMILY, "`transform`, 20,000 reviews", works)
+    rows = {name: latency(partial(call, short)) for name, call in calls.items()}
+    report(FAMILY, "`transform`, ten words", rows)
 
 
-BENCHMARKS = [fit, shapes, avx2, transform]
+BENCHMARKS = [wikipedia, small, whole, shapes, transform]

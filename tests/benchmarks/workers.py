@@ -4,6 +4,7 @@ import tempfile
 import time
 import tracemalloc
 from collections import Counter
+from functools import partial
 from operator import getitem
 from pathlib import Path
 from unittest import mock
@@ -17,8 +18,12 @@ from skemb._text.spread_text import SpreadText
 from skemb._text.workers import Workers
 from skemb.trained._word2vec import copies
 from tests.benchmarks import data, quality
-from tests.benchmarks.harness import THREADS, measure, print_table
+from tests.benchmarks.harness import (
+    THREADS,
+    race,
+)
 from tests.benchmarks.scale import SETTINGS
+from tests.benchmarks.tables import print_table
 
 SKIP_GRAM = skemb.SkipGram(epochs=5, min_count=5, **SETTINGS)
 
@@ -40,10 +45,9 @@ def on_workers(texts, n_partitions, folder):
 
 
 def speed(folder):
-    """Threads and workers take turns, and each counts at its best."""
+    """Two workers of one thread take turns with two threads."""
     words = data.word_benchmark(folder)
-    paragraphs = [p for article in data.wikipedia_articles(folder) for p in article.split("\t")]
-    rows = {}
+    paragraphs = data.paragraphs(folder)
     with cluster_of(THREADS), tempfile.TemporaryDirectory() as work:
         for name, model, texts in [
             ("SkipGram", SKIP_GRAM, words),
@@ -53,15 +57,10 @@ def speed(folder):
         ]:
             threaded, few = clone(model).set_params(n_jobs=THREADS), texts[: len(texts) // 20]
             threaded.fit(few), clone(model).fit(on_workers(few, 4, work))
-            fits = {"Threads": (threaded, texts)}
+            fits = {"threads": (threaded, texts)}
             fits |= {f"{n} partitions": (model, on_workers(texts, n, work)) for n in (2, 200)}
-            times = {title: [] for title in fits}
-            for title, (estimator, X) in [*fits.items()] * 2:
-                times[title].append(measure(lambda e=estimator, X=X: clone(e).fit(X))[1]["Seconds"])
-            seconds = min(times.pop("Threads"))
-            rows[name] = {"Threads, s": seconds}
-            rows[name] |= {title: f"{min(own) / seconds:.2f}x" for title, own in times.items()}
-    print_table(f"A fit on {THREADS} workers", rows)
+            works = {title: partial(clone(one).fit, X) for title, (one, X) in fits.items()}
+            race("Scale", f"`{name}` on two threads, against two Dask workers", works)
 
 
 def scores_of(folder, model):
@@ -123,19 +122,16 @@ def copies_row(folder, model, texts, n_workers):
 
 def many_copies(folder):
     texts = data.word_benchmark(folder)
+    quarter = texts[: len(texts) // 4]
     for title, model, own, counts in [
-        ("SkipGram", SKIP_GRAM, texts, (2, 16, 32)),
-        ("SkipGram's defaults", skemb.SkipGram(random_state=0), texts, (16, 32)),
-        (
-            "FastTextEmbedder",
-            skemb.FastTextEmbedder(random_state=0),
-            texts[: len(texts) // 4],
-            [16],
-        ),
+        ("`SkipGram`", SKIP_GRAM, texts, (2, 16, 32)),
+        ("`SkipGram`'s defaults", skemb.SkipGram(random_state=0), texts, (16, 32)),
+        ("`FastTextEmbedder`", skemb.FastTextEmbedder(random_state=0), quarter, (16, 32)),
     ]:
-        rows = {"One machine": scores_of(folder, clone(model).set_params(n_jobs=THREADS).fit(own))}
-        rows |= {f"{n} copies": copies_row(folder, clone(model), own, n) for n in counts}
-        print_table(title, rows)
+        alone = scores_of(folder, clone(model).set_params(n_jobs=THREADS).fit(own))
+        rows = {f"{title}, one machine": alone}
+        rows |= {f"{title}, {n} copies": copies_row(folder, clone(model), own, n) for n in counts}
+        print_table("Copies", rows)
 
 
 def client_memory(folder):
