@@ -48,14 +48,18 @@ class TextParameters(Protocol):
 class Naming(NamedTuple):
     """The word that each numbered spelling stands for."""
 
-    words: list[str]
+    text: bytes  # the packed words, each followed by a NUL
     word_ids: np.ndarray | None  # -1 drops a spelling; None if each spelling is its own word
+
+    @property
+    def words(self) -> list[str]:
+        return utf8.unpack(self.text)[:-1]
 
     def encode_in_place(self, numbered: Numbered) -> Corpus:
         """The corpus in the words. Spoils `numbered`."""
         if self.word_ids is None:
             return numbered.corpus
-        return numbered.corpus.renumber_in_place(self.word_ids, len(self.words))
+        return numbered.corpus.renumber_in_place(self.word_ids, self.text.count(0))
 
 
 @dataclass(frozen=True)
@@ -123,9 +127,16 @@ class Tokenizer:
         Where there are millions, most of those below `min_count` become the one word `RARE`, so
         that memory does not follow their number.
         """
+        text, corpus = self.encode_packed(X, n_jobs, min_count)
+        return utf8.unpack(text)[:-1], corpus
+
+    def encode_packed(
+        self, X: Documents, n_jobs: int | None, min_count: int = 1
+    ) -> tuple[bytes, Corpus]:
+        """The same with the words as `Naming.text`."""
         numbered = number_spellings(X, self.splitting, n_jobs)
         naming = self.name(numbered, min_count)
-        return naming.words, naming.encode_in_place(numbered)
+        return naming.text, naming.encode_in_place(numbered)
 
     def name(self, numbered: Numbered, min_count: int) -> Naming:
         """The middle step of `encode_all`, which can be taken again with another `min_count`."""
@@ -136,15 +147,15 @@ class Tokenizer:
             spellings = numbered.spellings(table)
             packed = self.normalizer.words(spellings)
             if numbered.n_tables == 1 and packed is spellings:  # and so they are still distinct
-                return Naming(utf8.unpack(packed)[:-1], None)
+                return Naming(packed, None)
             if sketch is not None:
                 packed = _with_rare_merged(packed, sketch, min_count)
             # The empty word comes first and gets the id -1, which drops it.
             new_ids.append(distinct.add_packed(b"\0" + packed)[1:-1] - 1)
-        words = utf8.unpack(distinct.text.tobytes())[1:-1]
-        if sketch is not None and _GIVEN_UP in words:
-            words[words.index(_GIVEN_UP)] = RARE
-        return Naming(words, new_ids.view())
+        text = distinct.text.tobytes()
+        if sketch is not None:
+            text = text.replace(utf8.pack(["", _GIVEN_UP, ""]), utf8.pack(["", RARE, ""]))
+        return Naming(text[1:], new_ids.view())
 
     def state(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _FIELDS}

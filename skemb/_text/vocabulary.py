@@ -6,16 +6,14 @@ from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from skemb._text import utf8
+from skemb._text.alphabet import alphabetical_order
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
 from skemb._text.numbering import Numbered, number_spellings
 from skemb._text.tokenizer import RARE, Naming, Tokenizer
 from skemb.exceptions import InputError
 
-_FEW_WORDS = 1000
 _AFFORDABLE_LOSSES = {5: 0.025, 3: 0.1, 2: 0.1}  # the share of the tokens, for each min_count
 # Prose has so many words that occur once only when they are a small share of it. Others are ids.
 _MOST_SINGLE_WORDS = 50_000
@@ -62,8 +60,8 @@ def _without_merged(words: list[str], counts: np.ndarray) -> Vocabulary:
 
 def _lacks_needed_words(naming: Naming, numbered: Numbered) -> bool:
     """Whether words that occur once have been merged, although "auto" keeps them."""
-    words, word_ids = naming
-    if word_ids is None or RARE not in words:
+    word_ids = naming.word_ids
+    if word_ids is None or RARE not in (words := naming.words):
         return False
     counted = _without_merged(words, numbered.word_counts(word_ids, len(words)))
 
@@ -138,27 +136,6 @@ def ids_of(words: Sequence[str], ids: Mapping[str, int], unknown: int = -1) -> n
 def first_positions(words: Sequence[str]) -> dict[str, int]:
     """Where each word first stands."""
     return dict(zip(reversed(words), reversed(range(len(words))), strict=True))
-
-
-def alphabetical_order(words: list[str]) -> np.ndarray:
-    start = _roughly_sorted(words) if len(words) > _FEW_WORDS else range(len(words))
-    return np.array(sorted(start, key=words.__getitem__), np.int64)
-
-
-def _roughly_sorted(words: list[str]) -> list[int]:
-    """By their first eight bytes, which leaves Python's sort a fraction of its work."""
-    data = np.frombuffer(b"\0" + utf8.pack(words) + b"\0" * 8, np.uint8)
-    starts = np.flatnonzero(data[:-8] == 0) + 1
-    heads = sliding_window_view(data, 8)[starts].view(">u8").ravel()
-    return np.argsort(heads.astype(np.uint64)).tolist()
-
-
-def alphabetized(words: list[str]) -> tuple[list[str], np.ndarray]:
-    """The words in order, and the new place of each."""
-    order = alphabetical_order(words)
-    places = np.empty(len(words), np.int32)
-    places[order] = np.arange(len(words), dtype=np.int32)
-    return [words[i] for i in order.tolist()], places
 
 
 def commonest_words(

@@ -9,11 +9,12 @@ import numpy as np
 
 from skemb._estimator.fit import State
 from skemb._native.caching import derived
+from skemb._text.alphabet import alphabetized
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
 from skemb._text.item_ids import Word, all_as_given, keys_as_given
 from skemb._text.tokenizer import Tokenizer
-from skemb._text.vocabulary import alphabetized, ids_of, require_tokens
+from skemb._text.vocabulary import ids_of, require_tokens
 from skemb.contextual._elmo_weights import Options, Weights
 from skemb.contextual._layer_mix import LayerMix
 from skemb.contextual._torch import require_extra, usable_device

@@ -24,13 +24,13 @@ from skemb._parameters import (
     integer,
     is_integer,
 )
+from skemb._text.alphabet import alphabetical_order
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
 from skemb._text.tokenizer import Tokenizer
 from skemb._text.unspaced import SEQUENCES
 from skemb._text.vocabulary import (
     Vocabulary,
-    alphabetical_order,
     commonest_words,
     count_words,
     ids_of,

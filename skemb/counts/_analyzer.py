@@ -13,6 +13,8 @@ import numpy as np
 from skemb._native.rows import Rows
 from skemb._native.threads import run_jobs
 from skemb._parameters import Options
+from skemb._text import utf8
+from skemb._text.alphabet import alphabetized_text
 from skemb._text.corpus import Corpus, CorpusWriter, IdLists
 from skemb._text.documents import Documents, checked_documents, whole_text
 from skemb._text.folding import FIRST_RULES
@@ -20,9 +22,9 @@ from skemb._text.item_ids import printed
 from skemb._text.lexicon import Lexicon
 from skemb._text.normalizer import folded
 from skemb._text.term_weights import count_terms
-from skemb._text.tokenizer import RARE, TextParameters, Tokenizer
+from skemb._text.tokenizer import TextParameters, Tokenizer
 from skemb._text.unspaced import COUNTS, KNOWN_WORDS
-from skemb._text.vocabulary import alphabetized, positions, require_tokens
+from skemb._text.vocabulary import positions, require_tokens
 from skemb.counts._terms import Terms
 from skemb.exceptions import InputError
 
@@ -85,7 +87,7 @@ class Analyzer(NamedTuple):
     ) -> tuple[Terms, Reading]:
         """Every n-gram of the documents up to the longest, in alphabetical columns."""
         if _READS_WORDS[self.kind]:
-            symbols, documents = _sort_words(*self.tokenizer.encode_all(X, n_jobs, min_count))
+            symbols, documents = _sort_words(*self.tokenizer.encode_packed(X, n_jobs, min_count))
             reading = Reading(documents)
         else:
             reading = self._read_characters(X, n_jobs)
@@ -164,7 +166,7 @@ class Analyzer(NamedTuple):
             np.cumsum([0, *map(len, sequences)]),
             len(symbols),
         )
-        terms = Terms.discover(symbols, corpus, self.longest, self.joiner, n_jobs=1)
+        terms = Terms.discover(utf8.pack(symbols), corpus, self.longest, self.joiner, n_jobs=1)
         whole = terms.find(corpus, self.longest + 1, self.longest, whole_if_shorter=True)
         new_columns = np.full(terms.n_columns, -1)
         new_columns[whole.ids] = np.array(columns)[whole.lengths > 0]
@@ -238,18 +240,19 @@ def _code_points(texts: list[str]) -> Corpus:
     return Corpus(points, offsets, _N_CODE_POINTS)
 
 
-def _sort_words(words: list[str], corpus: Corpus) -> tuple[list[str], Corpus]:
-    """The symbols, and the corpus in them. Spoils `corpus`."""
-    symbols, new_ids = alphabetized(words)
-    if symbols[:1] != [RARE]:  # which sorts first, and so becomes the unknown symbol
-        symbols.insert(0, RARE)
+def _sort_words(words: bytes, corpus: Corpus) -> tuple[bytes, Corpus]:
+    """The packed symbols, and the corpus in them. Spoils `corpus`."""
+    text, new_ids = alphabetized_text(words)
+    if not text.startswith(b"\0"):  # `RARE` sorts first, and so becomes the unknown symbol
+        text = b"\0" + text
         new_ids += 1
-    return symbols, corpus.renumber_in_place(new_ids, len(symbols))
+    return text[:-1], corpus.renumber_in_place(new_ids, text.count(0))
 
 
-def _sort_characters(points: Corpus) -> tuple[list[str], Corpus]:
-    """The symbols, and the corpus in them. Spoils `points`."""
+def _sort_characters(points: Corpus) -> tuple[bytes, Corpus]:
+    """The packed symbols, and the corpus in them. Spoils `points`."""
     points = points._replace(n_words=int(points.ids.max(initial=0)) + 1)
     is_used = points.word_counts() > 0
     symbols = ["", *map(chr, np.flatnonzero(is_used).tolist())]
-    return symbols, points.renumber_in_place(np.cumsum(is_used, dtype=np.int32), len(symbols))
+    new_ids = np.cumsum(is_used, dtype=np.int32)
+    return utf8.pack(symbols), points.renumber_in_place(new_ids, len(symbols))

@@ -15,9 +15,9 @@ from skemb._native.key_table import key_table, look_up
 from skemb._native.sizes import require_below, require_size
 from skemb._native.threads import run_jobs
 from skemb._text import utf8
+from skemb._text.alphabet import alphabetized_text
 from skemb._text.corpus import Corpus
 from skemb._text.spellings import SpellingTable
-from skemb._text.vocabulary import alphabetized
 
 _SYMBOL = 0xFFFFFFFF
 _SORTED_AT_ONCE = 1 << 20
@@ -40,21 +40,21 @@ class Terms:
 
     @classmethod
     def discover(
-        cls, symbols: list[str], corpus: Corpus, longest: int, joiner: str, n_jobs: int | None
+        cls, symbols: bytes, corpus: Corpus, longest: int, joiner: str, n_jobs: int | None
     ) -> Terms:
-        """Every sequence of up to `longest` symbols in the corpus."""
+        """Every sequence of up to `longest` symbols in the corpus. `symbols` are packed."""
         keys = np.empty(0, np.int64)
         for length in range(2, longest + 1):
-            found = _distinct_keys(corpus, key_table(keys, len(symbols)), length, n_jobs)
+            found = _distinct_keys(corpus, key_table(keys, corpus.n_words), length, n_jobs)
             keys = np.concatenate([keys, found])
         return cls._alphabetical(symbols, keys, joiner)
 
     @classmethod
-    def _alphabetical(cls, symbols: list[str], keys: np.ndarray, joiner: str) -> Terms:
-        columns = _walk_order(keys, len(symbols))
-        terms = cls(utf8.pack(symbols), keys, joiner, columns, len(columns) - 1)
+    def _alphabetical(cls, symbols: bytes, keys: np.ndarray, joiner: str) -> Terms:
+        columns = _walk_order(keys, symbols.count(0) + 1)
+        terms = cls(symbols, keys, joiner, columns, len(columns) - 1)
         # A walk of the trie is in order, unless a user's tokens hold what sorts like a joiner.
-        if joiner and len(keys) and re.search("[\0- ]", "".join(symbols)):
+        if joiner and len(keys) and re.search(b"[\1- \xff]", symbols):
             names, places = np.unique(terms._node_names(), return_inverse=True)
             return replace(terms, columns=(places - 1).astype(np.int32), n_columns=len(names) - 1)
         return terms
@@ -127,7 +127,7 @@ class Terms:
         numbers = [table.add_packed(trie.packed_symbols) for trie in tries]
         for own, trie in zip(numbers, tries, strict=True):
             require_size("the terms' symbols", len(own), trie.n_symbols)
-        symbols, places = alphabetized(utf8.unpack(table.text.tobytes())[:-1])
+        text, places = alphabetized_text(table.text.tobytes())
         new_nodes = [places[own].astype(np.int64) for own in numbers]
         keys = none = np.empty(0, np.int64)
         for level in zip_longest(*(trie._levels() for trie in tries), fillvalue=(None, none, none)):
@@ -137,10 +137,10 @@ class Terms:
             ]
             merged = _count_sorted(np.sort(np.concatenate(new_keys)))[0]
             for i, own_keys in enumerate(new_keys):
-                places = len(symbols) + len(keys) + np.searchsorted(merged, own_keys)
+                places = table.size + len(keys) + np.searchsorted(merged, own_keys)
                 new_nodes[i] = np.concatenate([new_nodes[i], places])
             keys = np.concatenate([keys, merged])
-        union = cls._alphabetical(symbols, keys, tries[0].joiner)
+        union = cls._alphabetical(text[:-1], keys, tries[0].joiner)
         new_columns = [np.empty(trie.n_columns, np.int32) for trie in tries]
         for trie, nodes, columns in zip(tries, new_nodes, new_columns, strict=True):
             is_term = trie.columns >= 0

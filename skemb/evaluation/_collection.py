@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from skemb._text import utf8
+from skemb._text.alphabet import alphabetized
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
 from skemb._text.normalizer import folded
@@ -14,7 +15,7 @@ from skemb._text.numbering import Numbered, number_spellings
 from skemb._text.scanner import BREAK
 from skemb._text.term_weights import count_all_terms
 from skemb._text.tokenizer import Tokenizer
-from skemb._text.vocabulary import alphabetized, require_tokens
+from skemb._text.vocabulary import require_tokens
 
 _COPY_SHARE = 0.85  # of a document's words, for it to be the copy of another
 

@@ -12,8 +12,9 @@ from skemb._estimator.inner import Held, snapshot
 from skemb._native.caching import derived
 from skemb._native.columns import transposed
 from skemb._native.rows import Rows, read_only_matrix
+from skemb._text.alphabet import alphabetical_order
 from skemb._text.documents import Documents
-from skemb._text.vocabulary import alphabetical_order, require_documents
+from skemb._text.vocabulary import require_documents
 from skemb.counts._analyzer import Analyzer
 from skemb.counts.tfidf import TfIdf, with_frequencies
 from skemb.ranking._dense.index import DenseIndex

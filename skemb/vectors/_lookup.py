@@ -7,13 +7,14 @@ import numpy as np
 
 from skemb._estimator.fit import State
 from skemb._native.caching import derived
+from skemb._text.alphabet import alphabetized
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
 from skemb._text.item_ids import Word
 from skemb._text.spread_corpus import AnyCorpus
 from skemb._text.tokenizer import Tokenizer
 from skemb._text.training_text import TrainingText
-from skemb._text.vocabulary import alphabetized, positions
+from skemb._text.vocabulary import positions
 from skemb.vectors._gathered import gather
 from skemb.vectors._spellings import Reader
 from skemb.vectors._table import WordTable
