@@ -8,23 +8,34 @@ __all__ = ["InputError", "NewerVersionError", "ShapeError", "UnknownWordError", 
 
 
 class InputError(ValueError, TypeError):
-    """A parameter or a document cannot be used, whether for its type or for its value."""
+    """A parameter or a document has a type or a value that cannot be used.
+
+    It is both a `ValueError` and a `TypeError`, so you can catch it as either.
+    """
 
 
 class ShapeError(ValueError):
-    """The arrays of a model or of a sparse matrix do not fit each other."""
+    """The arrays inside a model or a sparse matrix do not fit together."""
 
 
 class VectorFileError(ValueError):
-    """A file of vectors is damaged, or is not what it was taken for."""
+    """A file of vectors is damaged, or is not in the expected format."""
 
 
 class NewerVersionError(ValueError):
-    """A pickle was made by a later release of skemb, whose state this release cannot read."""
+    """A pickle comes from a later release of skemb, and this release cannot read it."""
 
 
 class UnknownWordError(KeyError):
-    """A word has no vector. The message suggests known words that are spelled like it."""
+    """A word has no vector. The message suggests known words with a similar spelling.
+
+    Parameters
+    ----------
+    word : str or int
+        The word that was looked up.
+    known : sequence of str or of int, default=()
+        The known words, from which the suggestions are taken.
+    """
 
     def __init__(self, word: str | int, known: Sequence[str | int] = ()) -> None:
         super().__init__(word)

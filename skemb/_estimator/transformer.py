@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
+from skemb._docs import with_shared_docs
 from skemb._estimator.base import TextEstimator
 from skemb._estimator.fit import Fit, PlainFields, Storable
 from skemb._text.documents import Documents
@@ -65,26 +66,32 @@ class TextTransformer[Model: Storable, Record: PlainFields](
         tags.transformer_tags.preserves_dtype = []
         return tags
 
+    @with_shared_docs
     def fit(self, X: Documents, y: Any = None) -> Self:
-        """Learn from documents.
+        """Learn from documents, replacing any earlier fit.
 
         Parameters
         ----------
-        X : iterable of str or of lists of str
-            The documents, read once. A one-column table works too.
-        y : array-like or None, default=None
-            Only ``layer_mix="learn"`` uses it.
+        $X
+        $y
 
-        Returns
-        -------
-        self
+        $returns_self
         """
         with self._fitting():
             self._last_fit, _ = self._fit(X, y)
         return self
 
+    @with_shared_docs
     def fit_transform(self, X: Documents, y: Any = None) -> Any:
-        """The same as ``fit(X, y).transform(X)``, but `X` is read once."""
+        """Do the same as ``fit(X, y).transform(X)``, but read `X` only once.
+
+        Parameters
+        ----------
+        $X
+        $y
+
+        $returns_rows
+        """
         if is_spread(X):
             return self.fit(X, y).transform(X)
         with self._fitting():
@@ -93,18 +100,15 @@ class TextTransformer[Model: Storable, Record: PlainFields](
         self._last_fit = fit
         return rows
 
+    @with_shared_docs
     def transform(self, X: Documents) -> Any:
-        """Turn each document into one float32 row.
+        """Turn each document into one row.
 
         Parameters
         ----------
-        X : iterable of str or of lists of str
-            The documents, read once. A one-column table works too.
+        $X
 
-        Returns
-        -------
-        ndarray or CSR matrix of shape (n_documents, n_features_out)
-            For a Dask bag or Series, a lazy Dask array of such blocks.
+        $returns_rows
         """
         return self._transform_lazily(X) if is_spread(X) else self._transform(X)
 
@@ -114,7 +118,18 @@ class TextTransformer[Model: Storable, Record: PlainFields](
         return Partitions.of(X, transform).to_rows(no_rows)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The name of each output column. `input_features` is ignored."""
+        """Return the names of the output columns.
+
+        Parameters
+        ----------
+        input_features : array-like of str or None, default=None
+            Ignored, because the input is text and has no columns.
+
+        Returns
+        -------
+        ndarray of shape (n_features_out,)
+            The term that each column stands for, or a numbered name such as "lsa0".
+        """
         return np.array(printed(self._feature_names()), dtype=object)
 
 

@@ -30,48 +30,63 @@ _STRING = Rule("a string", lambda value: isinstance(value, str))
 
 @with_shared_docs
 class BertEmbedder(TextTransformer[BertModel, NoRecord]):
-    """Embed documents with a pretrained encoder such as BERT. `fit` changes no weight.
+    """Embed documents with a pretrained encoder such as BERT, whose weights stay fixed.
 
     A sentence-transformers model gives its own embeddings. A document that is too long for the
-    model is cut into windows, which are averaged by length.
+    model is cut into windows, whose vectors are averaged in proportion to their lengths. This class
+    needs ``pip install "skemb[contextual]"``.
 
     Parameters
     ----------
     model : str or path, default="sentence-transformers/all-MiniLM-L6-v2"
-        A name on the Hugging Face Hub, or a folder. Code that comes with a model is never run.
-        A pickle holds this name and not the weights, and never uses a model that has changed.
+        A name on the Hugging Face Hub, or a local folder. Code that comes with a model is never
+        run. A pickle stores this name instead of the weights, and raises an error on use if the
+        model that was fitted can no longer be loaded.
     revision : str or None, default=None
         A commit, tag or branch on the Hub. None takes the latest commit.
     layers : list of int or "all", default=(-1,)
-        0 is the input embedding, and -1 the last layer.
+        The layers whose output is used. 0 is the input embedding, and -1 is the last layer.
     pooling : {"auto", "mean", "cls"}, default="auto"
-        "auto" uses the model's own pooling and the modules after it, such as Dense and Normalize,
-        or "mean" if it has none. "mean" is the plain mean of all the pieces, special ones
-        included, and "cls" is the first piece.
+        How the vectors of a window's word pieces become one vector. "mean" averages all the
+        pieces, including the special ones, and "cls" takes the first. "auto" uses the model's own
+        pooling and the modules after it, such as Dense and Normalize, or "mean" if it has none.
     max_length : int or None, default=None
-        The most pieces in a window. None takes the length that the model was made for. It is never
-        more than the model allows.
+        The most pieces in a window. None takes the length that the model was made for. A value
+        above the model's limit is lowered to that limit.
     prompt_name : str or None, default=None
-        One of the prompts that the model stores, such as "query" or "document". None takes the
+        The name of a prompt that the model stores, such as "query" or "document". None takes the
         model's default prompt, if it has one.
     prompt : str or None, default=None
-        A text to put before each window instead, such as "query: ". "" is for no prompt.
+        A text to put before each window, such as "query: ", as an alternative to `prompt_name`.
+        The empty string turns the default prompt off.
     precision : {"auto", "float32"}, default="auto"
-        "auto" computes in bfloat16 if the CPU has instructions for it and the model bears it. That
-        takes half the time, and changes a row by about 1% of its length.
+        "auto" computes in bfloat16 if the CPU supports it and a trial text comes out within 2.5%
+        of its float32 result. That takes about half the time, and changes a row by about 1% of its
+        length. "float32" always computes in full precision.
     $contextual
     verbose : bool, default=False
-        Show a progress bar while documents are embedded.
+        Whether to show a progress bar while documents are embedded.
 
     Attributes
     ----------
     layers_ : list of int
-    layer_weights_ : ndarray of shape (n_layers,)
-    scale_ : float
-    n_dimensions_ : int
-        The number of columns that `transform` gives.
+        The layers that are used, counted from 0.
+    $mix_attributes
     vocabulary_ : dict of str to int
-        The id of each word or number that the tokenizer keeps in one piece, by rising id.
+        Maps each word or number that the model's tokenizer keeps in one piece to its id.
+
+    See Also
+    --------
+    TextEmbedder : Can imitate this model as its `teacher`, and is then much faster.
+    ELMo : A contextual model that you can train on your own documents.
+
+    References
+    ----------
+    Devlin, Chang, Lee and Toutanova (2019). "BERT: Pre-training of Deep Bidirectional Transformers
+    for Language Understanding". NAACL.
+
+    Reimers and Gurevych (2019). "Sentence-BERT: Sentence Embeddings using Siamese BERT-Networks".
+    EMNLP.
     """
 
     _rules: ClassVar = {
@@ -128,15 +143,34 @@ class BertEmbedder(TextTransformer[BertModel, NoRecord]):
         self.verbose = verbose
 
     def embed_tokens(self, X: Documents) -> list[TokenVectors]:
-        """For each document: its words, and their vectors as (n_layers, n_words, width).
+        """Compute a vector for each word in its context, as the mean of the word's pieces.
 
-        A word's vector is the mean of its pieces'. A string is split into words as the model
-        splits it; a list of tokens keeps its own.
+        Parameters
+        ----------
+        X : iterable of str or of lists of str
+            The documents. A string is split into words as the model splits it, and a list of
+            tokens is taken as it is.
+
+        Returns
+        -------
+        list of TokenVectors
+            For each document, its words and an array of shape (n_layers, n_words, width).
         """
         return self._current_fit.model.token_vectors(X, self.device, self.verbose)
 
     def attention(self, text: str | Sequence[str]) -> Attention:
-        """The pieces of one sentence, and how much each attends to each in every layer and head."""
+        """Compute how much each piece of a sentence attends to every other piece.
+
+        Parameters
+        ----------
+        text : str or list of str
+            One sentence, as a string or as a list of tokens.
+
+        Returns
+        -------
+        Attention
+            The pieces, and weights of shape (n_layers, n_heads, n_pieces, n_pieces).
+        """
         return self._current_fit.model.attention(text, self.device)
 
     def _fit(self, X: Documents, y: Any) -> tuple[Fit[BertModel, NoRecord], TrainingRows]:

@@ -72,43 +72,66 @@ class _Record(NamedTuple):
 class ELMo(CallbackSupportMixin, TextTransformer[ElmoModel, _Record]):
     """Give each word a vector that depends on its spelling and on the words around it.
 
-    `fit` trains a small language model on the documents, unless `weights` are given. `transform`
-    gives the mean over a document's words of the mix of the three layers.
+    `fit` trains a small bidirectional language model on the documents, unless `weights` are given.
+    `transform` mixes the model's three layers, and averages the result over a document's words.
+    This class needs ``pip install "skemb[contextual]"``.
 
     Parameters
     ----------
     weights : path or None, default=None
-        A published HDF5 file. With it, `fit` trains nothing.
+        An HDF5 file of published ELMo weights. With it, `fit` does not train the network.
     options : path, dict or None, default=None
-        The options.json that belongs to `weights`. Alone, it sets the sizes to train.
+        The options.json file that belongs to `weights`, or its contents. Without `weights`, it
+        sets the sizes of the network to train.
     n_components : int, default=256
-        Even. Without `options`, all sizes follow from it.
+        The number of output columns, an even number from 2 to 8,192. The other sizes of the
+        network follow from it. It is ignored if `options` is given.
     max_length : int, default=512
         A longer document is read in pieces of at most this many words.
     epochs : int or "auto", default="auto"
-        "auto" makes 1 to 20 passes, so as to see a million tokens.
+        The number of passes over the documents. "auto" makes enough to see a million tokens, but
+        at most 20.
     learning_rate : float, default=0.005
-        Adam's highest rate.
+        The highest step size of the Adam optimiser.
     min_count : int or "auto", default="auto"
+        Training predicts all words that occur fewer times than this as one unknown word. They
+        still get vectors. "auto" takes 5 if that affects at most 2.5% of the tokens, else 3 or 2
+        if that affects at most 10%, else 1. It takes 2 rather than 1 if over 50,000 words occur
+        only once and the other words make up at least 10% of the tokens.
     max_features : int or None, default=50_000
-        These two limit the words that training predicts. Every word gets a vector.
+        Training predicts at most this many of the most frequent words. None sets no limit.
     $contextual
-    tokenizer, lowercase, strip_accents, stop_words, stemmer
-        As for :class:`SkipGram`, but `lowercase` is off: the characters carry the case.
+    $tokenizer
+    lowercase : bool, default=False
+        Whether to ignore case. It is off by default, because the model learns from capital letters.
+    $normalizing
     n_jobs : int or None, default=None
-        Threads for tokenising.
+        The number of threads that tokenise the text; -1 uses every core.
     $training
 
     Attributes
     ----------
-    layer_weights_ : ndarray of shape (3,)
-    scale_ : float
+    $mix_attributes
     weights_ : dict of str to ndarray
-        Named as in the published files.
+        The network's weights, named as in the published files.
     options_ : dict
-    n_dimensions_ : int
-    vocabulary_, loss_curve_, n_epochs_
-        Only after training.
+        The network's sizes, in the form of options.json.
+    vocabulary_ : dict of str to int
+        Maps each word that the model predicts to its number. It exists only after training.
+    loss_curve_ : list of float
+        The mean loss of a prediction in each epoch. It exists only after training.
+    n_epochs_ : int
+        The number of epochs that were run. It exists only after training.
+
+    See Also
+    --------
+    BertEmbedder : Uses a pretrained transformer.
+    FastTextEmbedder : Also reads spelling, but gives a word the same vector in every context.
+
+    References
+    ----------
+    Peters, Neumann, Iyyer, Gardner, Clark, Lee and Zettlemoyer (2018). "Deep Contextualized Word
+    Representations". NAACL.
     """
 
     _rules: ClassVar = {
@@ -176,15 +199,37 @@ class ELMo(CallbackSupportMixin, TextTransformer[ElmoModel, _Record]):
         self.random_state = random_state
         self.verbose = verbose
 
+    @with_shared_docs
     def embed_tokens(self, X: Documents) -> list[TokenVectors]:
-        """For each document: its words, and their vectors as (3 layers, n_words, n_dimensions)."""
+        """Compute a vector for each word in its context, in each of the three layers.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        list of TokenVectors
+            For each document, its words and an array of shape (3, n_words, n_dimensions).
+        """
         model = self._current_fit.model
         return model.token_vectors(*model.read(X, self.n_jobs), self.device)
 
+    @with_shared_docs
     def perplexity(self, X: Documents) -> float:
-        """Of each word, given the words before it and given those after it. Lower is better.
+        """Measure how well the model predicts each word from those before and those after it.
 
-        The words outside `vocabulary_` count as one word.
+        All words outside `vocabulary_` count as one word, which is easy to predict when they are
+        many. Compare only models that have the same vocabulary.
+
+        Parameters
+        ----------
+        $X
+
+        Returns
+        -------
+        float
+            The perplexity over both directions. Lower is better.
         """
         model = self._current_fit.model
         return model.perplexity(*model.read(X, self.n_jobs), self.device)

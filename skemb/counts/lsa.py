@@ -104,36 +104,53 @@ class _Record(NamedTuple):
 
 @with_shared_docs
 class LSA(TextTransformer[_Projection, _Record]):
-    """Project unit-length TF-IDF rows on their leading singular vectors.
+    """Latent semantic analysis: dense document vectors from the SVD of a TF-IDF matrix.
+
+    Each document's TF-IDF row is scaled to unit length and projected on the leading singular
+    vectors. Documents on one topic come out similar even when they share few words.
 
     Parameters
     ----------
     n_components : int or "auto", default="auto"
-        "auto" is 100, or the number of documents or of terms if that is less.
+        The number of output columns. "auto" is the smallest of 100, the number of documents and
+        the number of terms.
     center : bool, default=True
-        Subtract the mean training document from the output. The SVD itself is uncentred.
-    norm : {"l2", "l1", None}, default="l2"
-        Scale each output row to unit length.
+        Whether to subtract the mean training document from the output, before `norm` is applied.
+        The SVD itself is always of the uncentred matrix.
+    $norm
     $weights
     $ngrams
     $terms
     $text
     $n_jobs
-    random_state : int, RandomState or None, default=0
-        Seeds the SVD's starting point, which affects only its last digits and components.
+    $svd_random_state
 
     Attributes
     ----------
     components_ : ndarray of shape (n_components, n_terms)
-        Each has its largest entry positive.
-    singular_values_, explained_variance_ratio_ : ndarray of shape (n_components,)
+        The loading of each term on each component. A component's largest entry is positive.
+    singular_values_ : ndarray of shape (n_components,)
+        The singular value of each component, largest first.
+    explained_variance_ratio_ : ndarray of shape (n_components,)
+        The share of the variance of the TF-IDF rows that each component accounts for.
     n_components_ : int
+        The value of `n_components` that was used.
     word_vectors_ : WordVectors
-        Each term's loadings times the singular values, which is the scale of the documents.
+        A vector for each term: its loadings times the singular values.
     vocabulary_ : dict of str to int
-    idf_ : ndarray of shape (n_terms,)
-    mean_ : ndarray
-        The mean training document, which `transform` subtracts; empty if it does not centre.
+        Maps each term to its column in `components_`.
+    $idf
+    $mean
+
+    See Also
+    --------
+    TfIdf : The sparse rows that LSA reduces.
+    TextEmbedder : Combines LSA with trained word vectors and with spelling.
+
+    References
+    ----------
+    Deerwester, Dumais, Furnas, Landauer and Harshman (1990). "Indexing by Latent Semantic
+    Analysis". Journal of the American Society for Information Science 41(6).
 
     Examples
     --------
@@ -199,7 +216,18 @@ class LSA(TextTransformer[_Projection, _Record]):
         self.random_state = random_state
 
     def top_terms(self, k: int = 10) -> list[list[tuple[str, float]]]:
-        """For each component, the `k` terms with the highest loadings, and those loadings."""
+        """List the terms with the highest loadings on each component.
+
+        Parameters
+        ----------
+        k : int, default=10
+            The most terms to list for a component.
+
+        Returns
+        -------
+        list of lists of (term, loading)
+            One list for each component, with the highest loading first.
+        """
         model = self._current_fit.model
         names = model.weights.given_names()
         heaps = empty_heaps(model.n_components, k, len(names))

@@ -38,7 +38,9 @@ class _Presence:
 
 @with_shared_docs
 class OneHotWords(WordModel[_Presence, VocabularyRecord]):
-    """A sparse 1 for each word that a document holds, in alphabetical columns.
+    """Mark which words each document contains, in a sparse matrix of 0 and 1.
+
+    There is one column for each word, in alphabetical order.
 
     Parameters
     ----------
@@ -49,10 +51,13 @@ class OneHotWords(WordModel[_Presence, VocabularyRecord]):
     Attributes
     ----------
     word_vectors_ : WordVectors
-        The rows of a sparse identity matrix.
-    vocabulary_ : dict of str to int
-    word_counts_ : ndarray of shape (n_words,)
-    min_count_ : int
+        The one-hot vector of each word. Together they form a sparse identity matrix.
+    $vocabulary_attributes
+
+    See Also
+    --------
+    TfIdf : Weighs words by how frequent and how distinctive they are.
+    JaccardRanker : Ranks documents by the overlap of their sets of words.
 
     Examples
     --------

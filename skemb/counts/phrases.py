@@ -50,29 +50,44 @@ _SCORINGS: dict[str, tuple[Callable[[_Pairs], np.ndarray], float]] = {
 
 @with_shared_docs
 class Phrases(TextTransformer[Passes, NoRecord], auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Learn pairs such as "new york", and give token lists in which they are joined.
+    """Find word pairs such as "new york", and join each into a single token.
 
-    Put it before any other skemb estimator in a pipeline. Pairs are joined from left to right,
-    and never across punctuation, except an apostrophe or a hyphen between two letters.
+    `transform` returns a list of tokens for each document, so this can come before other skemb
+    estimators in a pipeline. Pairs are joined from left to right. They never span punctuation,
+    except for an apostrophe or a hyphen between two letters.
 
     Parameters
     ----------
     scoring : {"npmi", "count"}, default="npmi"
-        Normalised PMI, from -1 to 1, or ``(n(ab) - min_count) * n_tokens / (n(a) * n(b))``.
+        How a pair is scored. "npmi" is normalised pointwise mutual information, from -1 to 1.
+        "count" is ``(n(ab) - min_count) * n_tokens / (n(a) * n(b))``, where n counts occurrences.
     threshold : float or "auto", default="auto"
-        Join the pairs that score above it. "auto" is 0.5 for "npmi" and 100 for "count".
+        Pairs that score above this are joined. "auto" is 0.5 for "npmi" and 100 for "count".
     min_count : int or "auto", default="auto"
-        Ignore pairs that occur less often. "auto" is 5.
+        Pairs that occur fewer times than this are never joined. "auto" is 5.
     n_passes : int, default=1
-        Each further pass may join a phrase to a word or to another phrase.
+        How many times to look for pairs, from 1 to 16. Each further pass can make longer phrases,
+        by joining a phrase to a word or to another phrase.
     delimiter : str, default="_"
+        The string that is put between the words of a phrase.
     $text
     $n_jobs
 
     Attributes
     ----------
     phrases_ : dict of str to float
-        Each phrase and its score, best first.
+        Maps each phrase to its score, best first.
+
+    See Also
+    --------
+    TfIdf : With `ngram_range`, counts every run of words instead of selected ones.
+    SearchPipeline : Puts steps such as this one before a ranker.
+
+    References
+    ----------
+    $mikolov_phrases
+
+    Bouma (2009). "Normalized (Pointwise) Mutual Information in Collocation Extraction". GSCL.
 
     Examples
     --------
@@ -118,8 +133,17 @@ class Phrases(TextTransformer[Passes, NoRecord], auto_wrap_output_keys=None):  #
         self.stemmer = stemmer
         self.n_jobs = n_jobs
 
+    @with_shared_docs
     def set_output(self, *, transform: Any = None) -> Self:
-        """Token lists are no table, so this does nothing. It lets a pipeline set its output."""
+        """Do nothing, since token lists are not a table. This lets a pipeline set its output.
+
+        Parameters
+        ----------
+        transform : str or None, default=None
+            Ignored.
+
+        $returns_self
+        """
         return self
 
     def _fit(self, X: Documents, y: Any) -> tuple[Fit[Passes, NoRecord], TrainingRows]:

@@ -36,6 +36,7 @@ _SPARSE_CONTEXTS = 2000
 _ENTRIES_PER_TOKEN, _ENTRIES_ALWAYS_ALLOWED = 24, 1 << 24
 
 
+@with_shared_docs
 def ppmi(
     counts: Any,
     *,
@@ -44,23 +45,37 @@ def ppmi(
     shift: float = 1.0,
     n_jobs: int | None = None,
 ) -> Any:
-    """max(0, log2(P(word, context) / (P(word) P(context)))), by the table's own margins.
+    """Turn a table of co-occurrence counts into positive pointwise mutual information.
+
+    Each cell becomes ``max(0, log2(P(word, context) / (P(word) * P(context))))``. The
+    probabilities are estimated from the table itself.
 
     Parameters
     ----------
     counts : array-like or sparse matrix of shape (n_words, n_contexts)
+        How often each word occurred with each context. Counts must be finite and not negative.
     context_power : float, default=1.0
-        Raise the contexts' counts to this power, against the bias towards rare ones.
+        The contexts' total counts are raised to this power. A value below 1, such as 0.75, reduces
+        the bias towards rare contexts.
     laplace : float, default=0.0
-        Add this to every cell. Only cells that were observed get a score, so that a sparse
-        table stays sparse.
+        This is added to every count. Cells with a count of 0 still score 0, so that a sparse table
+        stays sparse.
     shift : float, default=1.0
-        Subtract log2(shift) before cutting at 0.
-    n_jobs : int or None, default=None
+        log2(shift) is subtracted from every score, before negative scores are set to 0.
+    $n_jobs
 
     Returns
     -------
-    float32 array, or CSR matrix if `counts` is sparse
+    ndarray or CSR matrix of shape (n_words, n_contexts)
+        The scores as float32. They are sparse if `counts` is.
+
+    See Also
+    --------
+    PPMIVectorizer : Counts co-occurrences in documents and applies this function.
+
+    References
+    ----------
+    $levy
 
     Examples
     --------
@@ -142,43 +157,64 @@ class _Record(NamedTuple):
 
 @with_shared_docs
 class PPMIVectorizer(WordModel[Pooler, _Record]):
-    """Represent a word by its association with context words, and pool words into documents.
+    """Represent each word by how strongly it is associated with the words around it.
 
-    `transform` gives the mean of a document's word vectors, each weighted by 1 + ln(count), at
-    unit length. It is sparse unless `n_components` is set, and then it is also centred.
+    Association is measured by positive pointwise mutual information (PPMI). `transform` averages a
+    document's word vectors, each weighted by 1 + ln(count), and scales the result to unit length.
+    The rows are sparse unless `n_components` is set. Dense rows are centred before they are scaled.
 
     Parameters
     ----------
     n_components : int or None, default=None
-        Reduce the table to dense vectors U * sqrt(S) of its SVD.
+        If given, an SVD reduces the table to dense word vectors, U * sqrt(S), of this width. None
+        keeps one sparse column for each context word.
     window : int, default=15
+        Two words co-occur if they are at most this many words apart.
     window_weights : {"flat", "harmonic"}, default="flat"
-        A pair of words counts 1, or one over their distance.
+        Each co-occurrence counts 1 with "flat", and one over the distance with "harmonic".
     association : {"ppmi", "count"}, default="ppmi"
+        Whether the vectors hold PPMI scores or the plain co-occurrence counts.
     context_power : float, default=0.75
+        The contexts' total counts are raised to this power, to reduce the bias towards rare ones.
     laplace : float, default=0.0
+        This is added to every count before PPMI is computed. Pairs that never occur still score 0.
     shift : float, default=1.0
-        These three are as for :func:`ppmi`.
+        log2(shift) is subtracted from every score, before negative scores are set to 0.
     max_contexts : int, "auto" or None, default="auto"
-        Only this many of the commonest words are contexts. Pooling fills a document's row in, so
-        "auto" is 2,000 for sparse vectors. With `n_components` it is None: every word.
+        Only this many of the most frequent words serve as contexts, and None allows all. "auto" is
+        2,000 for sparse vectors, which keeps documents' rows small, and None with `n_components`.
     contexts_per_word : int, "auto" or None, default="auto"
-        Each word brings only this many of its strongest contexts to a sparse row; `word_vectors_`
-        keeps them all. "auto" is None, which is all of them, unless the rows of many short
-        documents would dwarf their text. Then it is 24 or more. It is also None if you set
-        `max_contexts` or `association`.
+        Each word adds only this many of its strongest contexts to a sparse row, and None adds all.
+        `word_vectors_` always has them all. "auto" allows the training rows 24 entries for each
+        token, or 2**24 in total if that is more. It is None if full rows fit into that, and
+        otherwise that allowance divided by the number of tokens. It is also None if you change
+        `max_contexts` or `association`. With `n_components` this parameter is ignored.
     $vocabulary
     $text
     $n_jobs
-    random_state : int, RandomState or None, default=0
-        Seeds the SVD's starting point.
+    $svd_random_state
 
     Attributes
     ----------
     cooccurrences_ : CSR matrix of shape (n_words, n_contexts)
-        The counts. Rows and columns are in the order of `vocabulary_`.
+        The co-occurrence counts. Rows and columns are in the order of `vocabulary_`.
     contexts_per_word_ : int or None
-    $word_attributes
+        The value of `contexts_per_word` that was used.
+    $word_vectors
+    $vocabulary_attributes
+    $mean
+
+    See Also
+    --------
+    ppmi : The same scores for a table of counts that you already have.
+    GloVe : Trains dense vectors on co-occurrence counts.
+
+    References
+    ----------
+    Church and Hanks (1990). "Word Association Norms, Mutual Information, and Lexicography".
+    Computational Linguistics 16(1).
+
+    $levy
 
     Examples
     --------

@@ -32,14 +32,16 @@ class _Record(NamedTuple):
 
 @with_shared_docs
 class TfIdf(TextTransformer[TermWeights, _Record]):
-    """Sparse TF-IDF weights of word or character n-grams, in alphabetical columns.
+    """Represent each document by sparse TF-IDF weights of its words or n-grams.
 
-    With ``tf="raw", idf=None, norm=None`` it is the plain bag of words.
+    A term weighs more the more often it occurs in the document, and the fewer documents contain it.
+    The columns are in alphabetical order, unless `vocabulary` gives another. With
+    ``tf="raw", idf=None, norm=None`` the result is a plain bag of words.
 
     Parameters
     ----------
     $weights
-    norm : {"l2", "l1", None}, default="l2"
+    $norm
     $ngrams
     $terms
     $text
@@ -48,8 +50,20 @@ class TfIdf(TextTransformer[TermWeights, _Record]):
     Attributes
     ----------
     vocabulary_ : dict of str to int
-        The column of each term.
-    idf_ : ndarray of shape (n_terms,)
+        Maps each term to its output column.
+    $idf
+
+    See Also
+    --------
+    LSA : Reduces these rows to a few dense columns.
+    BM25Ranker : Searches a collection by its terms.
+
+    References
+    ----------
+    Spärck Jones (1972). "A Statistical Interpretation of Term Specificity and Its Application in
+    Retrieval". Journal of Documentation 28(1).
+
+    $manning
 
     Examples
     --------
@@ -103,8 +117,17 @@ class TfIdf(TextTransformer[TermWeights, _Record]):
         self.stemmer = stemmer
         self.n_jobs = n_jobs
 
+    @with_shared_docs
     def fit(self, X: Documents, y: Any = None) -> Self:
-        """Learn the terms and their idf from documents, which are read once."""
+        """Learn the terms and their inverse document frequencies, replacing any earlier fit.
+
+        Parameters
+        ----------
+        $X
+        $ignored_y
+
+        $returns_self
+        """
         with self._fitting():
             counter = TermCounter.of(self)
             if text := SpreadText.of(X):
@@ -119,11 +142,20 @@ class TfIdf(TextTransformer[TermWeights, _Record]):
             self._last_fit = self._weigh(counter, tally, Choice.of(counter, tally, self))
         return self
 
+    @with_shared_docs
     def partial_fit(self, X: Documents, y: Any = None) -> Self:
-        """Add a batch of documents. The result is that of one `fit` on all the batches.
+        """Learn from another batch, with the same result as one `fit` on all the batches.
 
-        Columns move as terms are added. The estimator keeps the counts of the terms that it
-        drops, since later batches may bring them over `min_df`.
+        Columns move as terms are added, so rows from before a call do not match those from after
+        it. Dropped terms are still counted, since later batches may bring them up to `min_df`.
+        `fit` does not keep those counts, so a `fit` that dropped terms cannot be continued.
+
+        Parameters
+        ----------
+        $X
+        $ignored_y
+
+        $returns_self
         """
         with self._fitting():
             counter = TermCounter.of(self)
@@ -144,7 +176,18 @@ class TfIdf(TextTransformer[TermWeights, _Record]):
         return self
 
     def inverse_transform(self, X: Any) -> list[np.ndarray]:
-        """The terms with a non-zero weight in each row of a matrix."""
+        """List the terms that have a non-zero weight in each row.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_documents, n_terms)
+            Rows such as `transform` returns.
+
+        Returns
+        -------
+        list of ndarray
+            The terms of each row, in the order of the columns.
+        """
         names = self._usable_weights().given_names()
         rows = sparse.csr_array(sparse.coo_array(X) != 0)
         if rows.ndim != 2 or rows.shape[1] != len(names):

@@ -34,26 +34,26 @@ _TEACHER = NONE | Rule(
 
 @with_shared_docs
 class TextEmbedder(WordModel[EmbedderModel, VocabularyRecord]):
-    """The dense document vectors to try first, for classifiers, clusters, search and similarity.
+    """The dense document vectors to try first, for classifying, clustering and searching.
 
-    It learns one table with a vector for each word, which tells the word's topic, the word itself
-    and its spelling. `transform` adds up a document's words, and gives a row of unit length.
-    Unseen and misspelt words get vectors from their letters.
+    It learns a vector for each word that reflects the word's topic, its identity and its spelling.
+    `transform` adds up the vectors of a document's words and scales the row to unit length. Unseen
+    and misspelt words get vectors from their letters. A document without words gives zeros.
 
     Parameters
     ----------
     teacher : text transformer or None, default=None
-        A model that gives dense rows, such as ``BertEmbedder()``. A clone of it reads at most
-        1.8 MB of the documents and 35,000 single words, and the table learns to imitate it. The
-        words of its `vocabulary_`, if it has one, join the table. The fitted model needs neither
-        the teacher nor its libraries. None learns from the documents alone.
+        A model with dense output to imitate, such as ``BertEmbedder()``. A clone of it reads at
+        most 1.8 MB of the documents and 35,000 single words. If it has a `vocabulary_`, up to
+        30,000 of those words get vectors too. The fitted model needs neither the teacher nor its
+        libraries. None learns from the documents alone.
     n_components : int, default=256
         The number of output columns, from 4 to 4,096.
     min_count : int or "auto", default="auto"
-        Words that occur less often get their vectors from their letters alone. "auto" is as in
-        :class:`SkipGram`, but at most 2 if that leaves at most 50,000 words.
+        Words that occur fewer times than this get vectors from their letters alone. "auto" follows
+        the rule of :class:`SkipGram`, but is at most 2 if at most 50,000 words occur twice or more.
     max_features : int or None, default=None
-        Keep at most this many words: the commonest, and then the teacher's.
+        If given, at most this many words are kept: the most frequent, and then the teacher's.
     $text
     $in_step_n_jobs
     $training
@@ -61,17 +61,19 @@ class TextEmbedder(WordModel[EmbedderModel, VocabularyRecord]):
     Attributes
     ----------
     word_vectors_ : WordVectors
-        The table, ordered by falling count and then by word. It has subwords for other words.
+        The vector of each word, most frequent first. It builds vectors for other words from their
+        letters.
     vocabulary_ : dict of str to int
-        The row of each word.
+        Maps each word to its row in `word_vectors_`.
     word_counts_ : ndarray of shape (n_words,)
-        A word that comes from the teacher has the count 0.
+        How often each word occurred in training. A word from the teacher has the count 0.
     min_count_ : int
+        The value of `min_count` that was used.
 
     See Also
     --------
-    SkipGram : Better vectors of single words.
-    BertEmbedder : A teacher, which is slower, and itself better on short English sentences.
+    SkipGram : Gives better vectors for single words.
+    BertEmbedder : A teacher. Used directly it is slower, but better on short English sentences.
 
     Examples
     --------

@@ -8,6 +8,7 @@ from scipy.stats import permutation_test
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.utils import check_random_state
 
+from skemb._docs import with_shared_docs
 from skemb._parameters import WORDS, Seed, integer
 from skemb._text.item_ids import Word
 from skemb.evaluation._matching import NormalForms, vectors_of
@@ -15,6 +16,7 @@ from skemb.exceptions import InputError
 from skemb.results import Association
 
 
+@with_shared_docs
 def weat(
     model: Any,
     targets_x: Collection[str],
@@ -25,23 +27,35 @@ def weat(
     n_permutations: int = 100_000,
     random_state: Seed = 0,
 ) -> Association:
-    """Do the X words lean towards A rather than B more than the Y words do?
+    """Run the Word Embedding Association Test, which measures a bias in word vectors.
+
+    It asks whether the X words lean towards A rather than B more than the Y words do. A word's
+    leaning is its mean cosine with the A words minus its mean cosine with the B words. Words are
+    looked up as written, and then in any case. An unknown word raises an error, because leaving it
+    out would change the test.
 
     Parameters
     ----------
-    model : WordVectors, or a fitted word model or pipeline
-    targets_x, targets_y, attributes_a, attributes_b : lists of words
-        Each is looked up as written, and then in any case. An unknown word is an error, since
-        leaving it out would change the test.
+    $word_model
+    targets_x, targets_y : list of str
+        The two groups of words to compare, such as flowers and insects. Each needs two or more.
+    attributes_a, attributes_b : list of str
+        The two groups that they may lean towards, such as pleasant and unpleasant words.
     n_permutations : int, default=100_000
-        The test is exact if the targets can be split in no more ways than this.
+        The number of random splits of the targets from which the p-value is estimated. If there
+        are no more splits than this, all are tried and the p-value is exact.
     random_state : int, RandomState or None, default=0
+        Seeds the random splits.
 
     Returns
     -------
-    effect_size, p_value
-        The difference of the two mean leanings over the sample standard deviation of all of
-        them, and the share of splits of the targets whose difference is at least as large.
+    Association
+        The effect size and the one-sided p-value.
+
+    References
+    ----------
+    Caliskan, Bryson and Narayanan (2017). "Semantics Derived Automatically from Language Corpora
+    Contain Human-like Biases". Science 356(6334).
     """
     integer(1).check("weat", "n_permutations", n_permutations)
     vectors = vectors_of(model)

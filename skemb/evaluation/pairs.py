@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.stats import spearmanr
 from sklearn.preprocessing import normalize
 
+from skemb._docs import with_shared_docs
 from skemb._parameters import is_number
 from skemb._text.documents import Document, as_document
 from skemb._text.vocabulary import positions
@@ -19,18 +20,23 @@ _DECIMALS = 6  # of cosines, so that float32's rounding does not rank those that
 
 
 class PairScorer:
-    """A scorer for ``GridSearchCV(model, grid, scoring=scorer, cv=WholeSplit())``.
+    """Score a text transformer by how well it agrees with similarity judgments of pairs of texts.
 
-    The score is Spearman's correlation between people's scores for pairs of texts and the cosines
-    of the texts' rows. The model is any fitted text transformer, or a pipeline of transformers.
+    Use it as in ``GridSearchCV(model, grid, scoring=scorer, cv=WholeSplit())``. The score is
+    Spearman's correlation between the judgments and the cosines of the texts' rows. The model can
+    be any fitted text transformer, or a pipeline of transformers.
 
-    A text whose row is zero, as when none of its words is known, counts as unrelated to every
-    other. A model that gives all the pairs the same cosine has no score, and raises an error.
+    A text whose row is zero, as when none of its words is known, has the cosine 0 with every other.
+    A model that gives all the pairs the same cosine cannot be scored, and raises an error.
 
     Parameters
     ----------
     pairs : iterable of (text, text, score), or a table with those three columns
-        A higher score means more alike.
+        The judged pairs. A higher score means that the texts are more alike.
+
+    See Also
+    --------
+    SimilarityScorer : The same for pairs of single words.
 
     Examples
     --------
@@ -48,8 +54,12 @@ class PairScorer:
                 "lack. Give both similar and dissimilar pairs."
             )
 
+    @with_shared_docs
     def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
-        """The score of a fitted model. `X` and `y` are ignored."""
+        """Compute the correlation for a fitted text transformer.
+
+        $scoring
+        """
         if not hasattr(estimator, "transform"):
             raise InputError(
                 f"PairScorer needs a model that transforms texts, not {estimator!r:.80}. If it is "

@@ -16,15 +16,40 @@ _RANKED_AT_ONCE = 1 << 22
 
 
 class WholeSplit:
-    """A `cv` with one split that fits on everything, for scorers that hold their own test data."""
+    """A cross-validation splitter with a single split, which trains on all the documents.
+
+    Pass it as `cv` with a scorer that holds its own test data, such as :class:`RankingScorer`. Its
+    test set is the training set, so with any other scorer the scores are too optimistic.
+    """
 
     def split(
         self, X: Any, y: Any = None, groups: Any = None
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Generate the single split.
+
+        Parameters
+        ----------
+        X : sequence or table
+            The documents. Only their number is used.
+        y, groups : any, default=None
+            Ignored.
+
+        Yields
+        ------
+        train, test : ndarray of shape (n_documents,)
+            Both hold the positions of all the documents.
+        """
         rows = np.arange(_n_rows(X))
         yield rows, rows
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """Return the number of splits, which is always 1.
+
+        Parameters
+        ----------
+        X, y, groups : any, default=None
+            Ignored.
+        """
         return 1
 
     def __repr__(self) -> str:
@@ -32,22 +57,28 @@ class WholeSplit:
 
 
 class RankingScorer:
-    """A scorer for ``GridSearchCV(ranker, grid, scoring=scorer, cv=WholeSplit())``.
+    """Score a ranker by how well it finds the documents that were judged relevant to queries.
 
-    Only hits count, so a query that finds nothing scores 0.
+    Use it as in ``GridSearchCV(ranker, grid, scoring=scorer, cv=WholeSplit())``. Only hits count,
+    so a query that finds nothing scores 0.
 
     Parameters
     ----------
-    queries : iterable of documents
-        Or a matrix, for a ranker of ready vectors.
+    queries : iterable of str or of lists of str
+        The queries. For a ranker of ready vectors, pass a matrix with a row for each.
     judgments : sequence with one item for each query
-        The ids of its relevant documents, or a dict from id to grade. A ranker that was fitted
-        without ids names its documents by position. Queries without a grade above 0 are left out.
+        Each item lists the ids of the relevant documents, or is a dict from id to grade. If the
+        ranker was fitted without ids, use positions. Queries with no grade above 0 are left out.
     metric : {"map", "ndcg", "recall", "mrr"}, default="map"
-        Mean average precision; normalised discounted cumulative gain, with the grade as gain; the
-        share of the relevant documents that are found; or one over the rank of the first of them.
+        "map" is mean average precision. "ndcg" is normalised discounted cumulative gain, with the
+        grade as the gain. "recall" is the share of the relevant documents that are found. "mrr" is
+        one over the rank of the first relevant document.
     k : int or None, default=None
-        Judge only this many results of each query.
+        If given, only the first `k` hits of each query are judged. None judges all hits.
+
+    See Also
+    --------
+    WholeSplit : The `cv` to use with this scorer.
 
     Examples
     --------
@@ -83,7 +114,23 @@ class RankingScorer:
             raise InputError("No query has a relevant document, so there is nothing to judge.")
 
     def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
-        """The mean score of a fitted ranker, or of a pipeline that ends in one."""
+        """Compute the mean of the metric over the queries.
+
+        Parameters
+        ----------
+        estimator : ranker or Pipeline
+            A fitted ranker, or a fitted pipeline that ends in one.
+        X : sequence, table or None, default=None
+            If given, it must have as many documents as the ranker. This catches a `cv` that fits
+            on only a part of the collection.
+        y : any, default=None
+            Ignored.
+
+        Returns
+        -------
+        float
+            The score, from 0 to 1. Higher is better.
+        """
         ranker = SearchPipeline(estimator.steps) if isinstance(estimator, Pipeline) else estimator
         n_documents = ranker.n_documents_
         if X is not None and _n_rows(X) != n_documents:

@@ -42,28 +42,29 @@ def top_terms(
     stemmer: str | None = None,
     n_jobs: int | None = None,
 ) -> dict[Any, list[Word]]:
-    """The words and phrases that set each group of texts apart from the others.
+    """Find the words and phrases that set each group of texts apart from the others.
 
-    A good term is in many of the group's documents and in few of the rest. Copies of a document
-    count once, and function words are left out without `stop_words`. With a `stemmer`, each stem
-    is shown as its commonest word.
+    A good term occurs in many of the group's documents and in few of the rest. Copies of a document
+    count once. Function words such as "the" are left out even without `stop_words`. With a
+    `stemmer`, each stem is shown as its most frequent word.
 
     Parameters
     ----------
-    texts : iterable of documents
-    labels : iterable with a label for each text
-        Such as a clusterer's ``labels_``. Texts whose label is missing or -1 are in no group, and
-        only serve as a contrast, unless the labels are the two classes -1 and 1.
+    texts : iterable of str or of lists of str
+        The documents, each as a string or as a list of tokens.
+    labels : iterable of length n_documents
+        The group of each text, such as a clusterer's ``labels_``. Texts whose label is missing or
+        -1 belong to no group and serve only as a contrast, unless the only labels are -1 and 1.
     k : int, default=10
-        The most terms for a group. It gets fewer if no more set it apart.
+        The most terms for a group. A group gets fewer if no more terms set it apart.
     $text
     $n_jobs
 
     Returns
     -------
     dict from label to list of str
-        Each group's terms, best first, as :func:`skemb.plot.document_map` takes them for `names`.
-        A group that is all of the texts gets the terms that most of them hold.
+        Each group's terms, best first. :func:`skemb.plot.document_map` accepts this as `names`. If
+        one group has all the texts, it gets the terms that occur in the most texts.
 
     Examples
     --------

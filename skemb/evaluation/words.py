@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.stats import spearmanr
 
+from skemb._docs import with_shared_docs
 from skemb._parameters import NONE, integer, one_of
 from skemb.evaluation._files import Columns, Pair, Questions, read_pairs, read_questions
 from skemb.evaluation._matching import NormalForms, vectors_of
@@ -19,6 +20,7 @@ _CANDIDATES = 8  # the question's own words, in their various cases, may come fi
 _FEW_WORDS = 20  # which may all be meant to test subwords
 
 
+@with_shared_docs
 def word_similarity(
     model: Any,
     pairs: Any,
@@ -27,23 +29,24 @@ def word_similarity(
     ignore_case: bool = True,
     encoding: str = "utf-8",
 ) -> Similarity:
-    """The rank correlation between the cosines of pairs of words and people's scores for them.
+    """Measure how well the cosines of word pairs agree with people's similarity judgments.
+
+    Pairs with an unknown word are left out, so compare only models with similar coverage.
 
     Parameters
     ----------
-    model : WordVectors, or a fitted word model or pipeline
-    pairs : path, DataFrame, or iterable of (word, word, score)
-        A table such as WordSim-353, SimLex-999 or MEN, with a pair in each row.
-    columns : three names or positions, default=None
-        Those of the two words and the score, counted from 0. By default the header's names choose
-        them. A table that could be read in several ways is an error, which shows its columns.
-    ignore_case : bool, default=True
-    encoding : str, default="utf-8"
+    $word_model
+    $word_pairs
+    $reading
 
     Returns
     -------
-    spearman, coverage, n_pairs
-        Pairs with an unknown word are left out, so compare models only at similar coverage.
+    Similarity
+        Spearman's correlation, the share of the pairs that were used, and the number of all pairs.
+
+    See Also
+    --------
+    SimilarityScorer : A scorer for grid searches, which does not leave out unknown words.
 
     Examples
     --------
@@ -95,6 +98,7 @@ def _correlation(cosines: np.ndarray, scores: np.ndarray) -> float:
     return float(spearmanr(cosines, scores).statistic)
 
 
+@with_shared_docs
 def analogies(
     model: Any,
     questions: Any,
@@ -105,30 +109,32 @@ def analogies(
     ignore_case: bool = True,
     encoding: str = "utf-8",
 ) -> Analogies:
-    """How often the best answer to "a is to b as c is to ?" is the expected word.
+    """Measure how often the best answer to "a is to b as c is to what?" is the expected word.
+
+    Questions with an unknown word are left out, so compare only models with similar coverage.
 
     Parameters
     ----------
-    model : WordVectors, or a fitted word model or pipeline
-    questions : path, DataFrame, list of four words each, or dict from section to such a list
-        A table with four words in each row, such as ``questions-words.txt``, whose sections start
-        with ``: name``. Or BATS's folder or one of its files, with two words in each row: each
-        pair is then asked of every other, and any of the answers between slashes is right.
-    columns : four or two names or positions, default=None
-        Those of the words, counted from 0. By default the header's names choose them.
-    max_words : int or None, default=300_000
-        Questions and answers are limited to this many of the commonest words. Without counts,
-        those are the first ones.
-    method : {"add", "mul"}, default="add"
-        3CosAdd or 3CosMul.
-    ignore_case : bool, default=True
-    encoding : str, default="utf-8"
+    $word_model
+    $questions
+    $method
+    $reading
 
     Returns
     -------
-    accuracy, coverage, sections
-        Questions with an unknown word are left out. Each section has `n_correct`, `n_asked`,
-        `n_questions` and `accuracy`.
+    Analogies
+        The accuracy, the share of the questions that were asked, and the counts of each section.
+
+    See Also
+    --------
+    AnalogyScorer : A scorer for grid searches, which does not leave out unknown words.
+
+    References
+    ----------
+    $mikolov_models
+
+    Levy and Goldberg (2014). "Linguistic Regularities in Sparse and Explicit Word
+    Representations". CoNLL.
     """
     asked = read_questions(questions, encoding, columns)
     sections = _answer(vectors_of(model), asked, max_words, method, ignore_case)
@@ -188,12 +194,21 @@ def _best_rows(
     return np.where(is_new.any(axis=1), found[np.arange(len(rows)), is_new.argmax(axis=1)], -1)
 
 
+@with_shared_docs
 class SimilarityScorer:
-    """A scorer that needs no labels, for ``GridSearchCV(model, grid, cv=WholeSplit())``.
+    """Score word vectors by Spearman's correlation with similarity judgments of word pairs.
 
-    A pair with an unknown word counts as unrelated, so a model gains nothing by dropping the
-    hard words. A model that knows no pair raises an error. The parameters are those of
-    :func:`word_similarity`.
+    Use it as in ``GridSearchCV(model, grid, scoring=scorer, cv=WholeSplit())``. A pair with an
+    unknown word is not left out but gets the cosine 0. A model that knows no pair raises an error.
+
+    Parameters
+    ----------
+    $word_pairs
+    $reading
+
+    See Also
+    --------
+    word_similarity : Leaves out unknown words, and reports the coverage.
     """
 
     def __init__(
@@ -207,14 +222,34 @@ class SimilarityScorer:
         self.pairs = read_pairs(pairs, encoding, columns)
         self.ignore_case = ignore_case
 
+    @with_shared_docs
     def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
+        """Compute the correlation for a fitted word model.
+
+        $scoring
+        """
         vectors = vectors_of(estimator)
         cosines, scores = _cosines(vectors, self.pairs, self.ignore_case, fewest_known=1)
         return _correlation(np.nan_to_num(cosines), scores)
 
 
+@with_shared_docs
 class AnalogyScorer:
-    """Like :class:`SimilarityScorer`, for :func:`analogies`. Unknown words count as errors."""
+    """Score word vectors by the share of analogy questions that they answer correctly.
+
+    Use it as in ``GridSearchCV(model, grid, scoring=scorer, cv=WholeSplit())``. A question with an
+    unknown word counts as wrong. A model that can be asked no question raises an error.
+
+    Parameters
+    ----------
+    $questions
+    $method
+    $reading
+
+    See Also
+    --------
+    analogies : Leaves out unknown words, and reports each section.
+    """
 
     def __init__(
         self,
@@ -231,7 +266,12 @@ class AnalogyScorer:
         self.method = method
         self.ignore_case = ignore_case
 
+    @with_shared_docs
     def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
+        """Compute the accuracy for a fitted word model.
+
+        $scoring
+        """
         total = _total(
             _answer(
                 vectors_of(estimator), self.questions, self.max_words, self.method, self.ignore_case

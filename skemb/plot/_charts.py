@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from sklearn.metrics.pairwise import cosine_similarity
 
+from skemb._docs import with_shared_docs
 from skemb.evaluation._matching import vectors_of
 from skemb.exceptions import InputError
 from skemb.plot._canvas import axes, plain_style, short, word_list
@@ -16,17 +17,38 @@ from skemb.plot._canvas import axes, plain_style, short, word_list
 _MAX_CELL_LABELS = 14
 
 
+@with_shared_docs
 def similarity_heatmap(model: Any, words: Sequence[str], *, ax: Axes | None = None) -> Axes:
-    """The cosine between each two of the words."""
+    """Draw the cosine between every two of the given words as a heat map.
+
+    Parameters
+    ----------
+    $word_model
+    words : list of str
+        The words, in the order of the rows and columns. With up to 14, each cell shows its value.
+    $ax
+    """
     words = word_list(words)
     cosines = cosine_similarity(vectors_of(model)[words])
     return _heatmap(axes(ax), cosines, words, "cosine", cmap="RdBu_r", vmin=-1, vmax=1)
 
 
+@with_shared_docs
 def attention_heatmap(
     attention: Any, *, layer: int = -1, head: int | None = None, ax: Axes | None = None
 ) -> Axes:
-    """The result of ``BertEmbedder.attention``: one head, or by default the mean of a layer's."""
+    """Draw how much each piece of a sentence attends to every other piece.
+
+    Parameters
+    ----------
+    attention : Attention
+        The result of :meth:`skemb.BertEmbedder.attention`.
+    layer : int, default=-1
+        The layer to draw. 0 is the first layer with attention, and -1 is the last.
+    head : int or None, default=None
+        The head to draw. None draws the mean of all the layer's heads.
+    $ax
+    """
     pieces, weights = attention
     values = weights[layer].mean(axis=0) if head is None else weights[layer, head]
     ax = _heatmap(axes(ax), values, pieces, "attention", cmap="Blues", vmin=0)
@@ -34,8 +56,16 @@ def attention_heatmap(
     return ax
 
 
+@with_shared_docs
 def loss_curve(model: Any, *, ax: Axes | None = None) -> Axes:
-    """A trained model's loss in each epoch."""
+    """Draw a model's training loss against the epoch.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted model that has a `loss_curve_`.
+    $ax
+    """
     if not hasattr(model, "loss_curve_"):
         raise InputError(f"Pass a fitted model that trains in epochs, not {model!r:.80}.")
     ax = axes(ax)

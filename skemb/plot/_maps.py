@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from matplotlib.axes import Axes
 
+from skemb._docs import with_shared_docs
 from skemb._native.sizes import ceil_div
 from skemb.evaluation._groups import Groups, is_noise
 from skemb.evaluation._matching import vectors_of
@@ -21,6 +22,7 @@ _LEGEND_ROWS, _MAX_LEGEND = 25, 50
 _MAX_VECTOR_DOTS = 10_000  # more would bloat a PDF or an SVG
 
 
+@with_shared_docs
 def document_map(
     rows: Any,
     *,
@@ -30,28 +32,26 @@ def document_map(
     method: Method = "tsne",
     ax: Axes | None = None,
 ) -> Axes:
-    """The output of any `transform` as points, with each group's name written on it.
+    """Draw documents as points in the plane, with each group's name written on the group.
 
     Parameters
     ----------
     rows : dense or sparse matrix of shape (n_documents, n_features)
-    groups : iterable with a label for each row, or None, default=None
-        Such as a clusterer's ``labels_``. A group's colour follows from its label. Rows whose
-        label is missing or -1 are grey.
-    names : dict from label to a string or a list of terms, or None, default=None
-        Such as :func:`skemb.evaluation.top_terms` gives. Up to three terms are written, as room
-        allows. None writes the groups' labels, unless the points have `labels`.
-    labels : list with a text for each row, or None, default=None
-        Up to 300 are written beside their points, but none that would cover another.
+        The document vectors, such as the output of `transform`.
+    groups : iterable of length n_documents or None, default=None
+        The group of each row, such as a clusterer's ``labels_``. The label determines the colour.
+        Rows whose label is missing or -1 are grey.
+    names : dict or None, default=None
+        Maps a group's label to a name or to a list of terms, as :func:`skemb.evaluation.top_terms`
+        returns. Up to three terms are written, if there is room. None writes the labels of the
+        groups, unless `labels` is given.
+    labels : list of str of length n_documents or None, default=None
+        A text to write beside each point. At most 300 are written, and none that would overlap.
     method : {"tsne", "pca"}, default="tsne"
-        t-SNE keeps neighbours together, and so shows clusters, but their sizes and distances mean
-        little. It lays out up to 5,000 rows and puts the others among their neighbours. Fewer than
-        eight distinct rows are drawn by PCA.
-    ax : Axes or None, default=None
-
-    Returns
-    -------
-    Axes
+        How the rows are reduced to two dimensions. t-SNE keeps neighbours together and so shows
+        clusters, but their sizes and distances mean little. It lays out up to 5,000 rows, and puts
+        the others near their neighbours. With fewer than eight distinct rows, PCA is always used.
+    $ax
     """
     rows = checked_rows(rows)
     n_points = rows.shape[0]
@@ -98,6 +98,7 @@ def document_map(
     return ax
 
 
+@with_shared_docs
 def word_map(
     model: Any,
     words: Sequence[str] | None = None,
@@ -106,17 +107,36 @@ def word_map(
     method: Method = "pca",
     ax: Axes | None = None,
 ) -> Axes:
-    """Words as labelled points, by default the first 50. `groups` gives each one a colour.
+    """Draw words as labelled points in the plane.
 
-    A label that would cover another is left out, so put the important words first.
+    Parameters
+    ----------
+    $word_model
+    words : list of str or None, default=None
+        The words to draw. None takes the first 50. A label that would cover another is left out,
+        so put the important words first.
+    groups : iterable or None, default=None
+        The group of each word, which determines its colour.
+    method : {"pca", "tsne"}, default="pca"
+        How the vectors are reduced to two dimensions, as in :func:`document_map`.
+    $ax
     """
     vectors = vectors_of(model)
     words = word_list(vectors.words[:50] if words is None else words)
     return document_map(vectors[words], groups=groups, labels=words, method=method, ax=ax)
 
 
+@with_shared_docs
 def analogy_arrows(model: Any, pairs: Sequence[tuple[str, str]], *, ax: Axes | None = None) -> Axes:
-    """An arrow for each pair, such as ("man", "woman"). One relation gives parallel arrows."""
+    """Draw an arrow for each pair of words. Pairs in the same relation give similar arrows.
+
+    Parameters
+    ----------
+    $word_model
+    pairs : list of (str, str)
+        The words at the tail and the head of each arrow, such as ``("man", "woman")``.
+    $ax
+    """
     if not len(pairs) or any(isinstance(pair, str) or len(pair) != 2 for pair in pairs):
         raise InputError("pairs must be a list such as [('man', 'woman'), ('king', 'queen')].")
     words = word_list([*dict.fromkeys(word for pair in pairs for word in pair)])

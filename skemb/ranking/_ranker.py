@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from skemb._docs import with_shared_docs
 from skemb._estimator.base import FittedAttribute
 from skemb._estimator.fit import Fit
 from skemb._estimator.transformer import (
@@ -47,30 +48,41 @@ class Ranker[Model: Searchable[Any]](TextTransformer[Model, Ids]):
     def _index(self, X: Documents) -> Model:
         """The model of a collection, without changing the ranker. `X` is read once."""
 
+    @with_shared_docs
     def fit(self, X: Documents, y: Any = None, *, ids: Iterable[Any] | None = None) -> Self:
-        """Index a collection, in the place of any earlier one.
+        """Index a collection of documents, replacing any earlier one.
+
+        If `X` is a Dask bag or Series on a cluster, the index stays on the workers; see `collect`.
 
         Parameters
         ----------
-        X : iterable of str or of lists of str
-            The documents, read once. A one-column table works too. The index of a Dask bag or
-            Series stays on the cluster's workers; see `collect`.
-        y : ignored
-        ids : list of str or of int, default=None
-            A distinct id for each document. None numbers the documents from 0.
+        $X
+        $ignored_y
+        $ids
 
-        Returns
-        -------
-        self
+        $returns_self
         """
         with self._fitting(), self._update_lock():
             self._last_fit, _ = self._fit(X, y, ids)
         return self
 
+    @with_shared_docs
     def fit_transform(
         self, X: Documents, y: Any = None, *, ids: Iterable[Any] | None = None
     ) -> Any:
-        """The same as ``fit(X, ids=ids).transform(X)``, but `X` is read once."""
+        """Index a collection, and score each of its documents as a query against all of them.
+
+        Parameters
+        ----------
+        $X
+        $ignored_y
+        $ids
+
+        Returns
+        -------
+        ndarray of shape (n_documents, n_documents)
+            The same as ``fit(X, ids=ids).transform(X)``. For a large collection, use `pairs`.
+        """
         if is_spread(X):
             return self.fit(X, ids=ids).transform(X)
         with self._fitting(), self._update_lock():
@@ -79,14 +91,13 @@ class Ranker[Model: Searchable[Any]](TextTransformer[Model, Ids]):
             self._last_fit = fit
         return rows
 
+    @with_shared_docs
     def collect(self) -> Self:
-        """Bring the index from a Dask cluster to this machine, so that it outlives the cluster.
+        """Copy the index from a Dask cluster to this machine, so that it outlives the cluster.
 
-        Any other ranker stays as it is.
+        If the index is already on this machine, nothing happens.
 
-        Returns
-        -------
-        self
+        $returns_self
         """
         with self._update_lock():
             fit = self._current_fit
@@ -94,21 +105,19 @@ class Ranker[Model: Searchable[Any]](TextTransformer[Model, Ids]):
                 self._last_fit = Fit(fit.model.collected(), fit.record)
         return self
 
+    @with_shared_docs
     def add(self, X: Documents, ids: Iterable[Any] | None = None) -> Self:
-        """Put further documents at the end of the collection, or start one with them.
+        """Add documents to the end of the collection. An unfitted ranker is fitted on them.
 
-        Searches in other threads see all of them or none. After an error nothing has changed.
+        Searches in other threads see either all of the new documents or none. If an error is
+        raised, the collection stays as it was.
 
         Parameters
         ----------
-        X : iterable of str or of lists of str
-        ids : list of str or of int, default=None
-            A new id for each document. None goes on numbering, and never takes up the number of
-            a removed document again.
+        $X
+        $new_ids
 
-        Returns
-        -------
-        self
+        $returns_self
         """
         with self._fitting(), self._update_lock():
             if (fit := self._last_fit) is None:
@@ -121,17 +130,15 @@ class Ranker[Model: Searchable[Any]](TextTransformer[Model, Ids]):
             self._last_fit = Fit(model, fit.record.plus(given, n_added))
         return self
 
+    @with_shared_docs
     def remove(self, ids: Iterable[Any]) -> Self:
-        """Take documents out of the collection. Later ones move up, and keep their ids.
+        """Remove documents. Later documents move to earlier positions, but keep their ids.
 
         Parameters
         ----------
-        ids : collection of str or of int
-            An unknown or a repeated id is an error, and then nothing is removed.
+        $removed_ids
 
-        Returns
-        -------
-        self
+        $returns_self
         """
         with self._fitting(), self._update_lock():
             fit = self._current_fit
@@ -141,70 +148,50 @@ class Ranker[Model: Searchable[Any]](TextTransformer[Model, Ids]):
                 self._last_fit = Fit(model, fit.record.minus(positions))
         return self
 
+    @with_shared_docs
     def find(
         self, query: Any, k: int = 10, min_score: float | None = None, among: Any = None
     ) -> list[tuple[Any, float]]:
-        """The best documents for one query.
+        """Find the best documents for one query.
 
         Parameters
         ----------
         query : str or list of str
-            A text, or its tokens.
-        k : int, default=10
-            The most hits to give.
-        min_score : float or None, default=None
-            Give only hits that score at least this.
-        among : collection of ids, boolean mask or None, default=None
-            Search only these documents. A mask has a value for each of `ids_`. Scores stay what
-            they are in the whole collection.
+            The query, as a string or as a list of tokens. A ranker of ready vectors takes a vector.
+        $hits
 
-        Returns
-        -------
-        list of (id, score)
-            Best first; of equal scores, the earlier document first. A document that scores 0
-            shares nothing with the query, and is no hit.
+        $returns_hits
         """
         fit = self._current_fit
         [scores], [positions] = self._search(fit, self._alone(query), k, min_score, among)
         ids = fit.record.at(positions[positions >= 0])
         return list(zip(ids, scores.tolist(), strict=False))
 
+    @with_shared_docs
     def search(
         self, X: Documents, k: int = 10, min_score: float | None = None, among: Any = None
     ) -> SearchResult:
-        """The best documents for each of many queries, as arrays.
+        """Find the best documents for each of many queries, and return them as arrays.
 
         Parameters
         ----------
-        X : iterable of str or of lists of str
-            The queries.
-        k : int, default=10
-            The number of columns, unless the collection is smaller.
-        min_score, among
-            As in `find`.
+        $queries
+        $hits
 
-        Returns
-        -------
-        scores, indices : ndarray of shape (n_queries, k)
-            In the order of `find`. `indices` are positions in `ids_`. A place with no hit has the
-            index -1 and the score 0.
+        $returns_search
         """
         return self._search(self._current_fit, X, k, min_score, among)
 
+    @with_shared_docs
     def matches(self, X: Documents, threshold: float) -> Any:
-        """Every document that scores at least `threshold` for a query, exactly.
+        """Find every document that scores at least `threshold` for each query.
 
         Parameters
         ----------
-        X : iterable of str or of lists of str
-            The queries.
-        threshold : float
-            Above 0. The higher it is, the more work is skipped.
+        $queries
+        $threshold
 
-        Returns
-        -------
-        CSR matrix of shape (n_queries, n_documents)
-            The scores that reach the threshold.
+        $returns_matches
         """
         POSITIVE.check("matches", "threshold", threshold)
         model, n_jobs = self._current_fit.model, self.n_jobs
@@ -213,18 +200,15 @@ class Ranker[Model: Searchable[Any]](TextTransformer[Model, Ids]):
             return on_shards.matches(model, queries, threshold, n_jobs).to_csr()
         return matches(model, queries, threshold, n_jobs).to_csr()
 
+    @with_shared_docs
     def pairs(self, threshold: float) -> Any:
-        """Every pair of the collection's own documents that scores at least `threshold`, exactly.
+        """Find every pair of documents in the collection that scores at least `threshold`.
 
         Parameters
         ----------
-        threshold : float
-            Above 0.
+        $threshold
 
-        Returns
-        -------
-        CSR matrix of shape (n_documents, n_documents)
-            The score of each such pair of positions i < j, with document i as the query.
+        $returns_pairs
         """
         POSITIVE.check("pairs", "threshold", threshold)
         model, n_jobs = self._current_fit.model, self.n_jobs
@@ -232,18 +216,15 @@ class Ranker[Model: Searchable[Any]](TextTransformer[Model, Ids]):
             return on_shards.pairs(model, threshold, n_jobs).to_csr()
         return pairs(model, model.own_queries(n_jobs), threshold, n_jobs).to_csr()
 
+    @with_shared_docs
     def groups(self, threshold: float) -> np.ndarray:
-        """A label for each document, which those share that a chain of `pairs` connects.
+        """Group the documents that are linked by `pairs`, directly or through other documents.
 
         Parameters
         ----------
-        threshold : float
-            Above 0.
+        $threshold
 
-        Returns
-        -------
-        ndarray of shape (n_documents,)
-            Numbered from 0, in the order of each group's first document.
+        $returns_groups
         """
         POSITIVE.check("groups", "threshold", threshold)
         model, n_jobs = self._current_fit.model, self.n_jobs

@@ -24,33 +24,43 @@ from skemb.ranking._vectorizing import are_vectors, fit_vectorizer, ready_vector
 
 @with_shared_docs
 class CosineRanker(Ranker[Cosines | Sharded]):
-    """Rank documents by the cosine between their vectors and a query's.
+    """Rank documents by the cosine between their vectors and the query's.
 
-    By default the vectors are those of ``TfIdf()``, and their idf follows `add` and `remove`. A
-    query's unknown words match nothing, but they count in its length.
+    By default the vectors are those of ``TfIdf()``, and `add` and `remove` keep their idf up to
+    date. Unknown words in a query match nothing, but they lower its scores by adding to its length.
 
-    Without a vectorizer it also takes ready vectors, as a dense or sparse matrix. Queries and
+    Without a vectorizer, `fit` also accepts ready vectors as a dense or sparse matrix. Queries and
     added documents must then be vectors too.
 
     Parameters
     ----------
     vectorizer : transformer or None, default=None
-        Any text transformer or pipeline, sparse or dense. It is cloned and fitted on the
-        collection, unless it is a ``FrozenEstimator``, and then stays as it was fitted. With an
-        unfrozen `TfIdf` that drops no term, unknown terms count as they do by default, and match
-        in documents that are added later.
+        Any text transformer or pipeline, with sparse or dense output. It is cloned and fitted on
+        the collection, unless it is a ``FrozenEstimator``. `add` does not fit it again, so words
+        that it does not know stay unknown. The exception is an unfrozen `TfIdf` that drops no
+        terms, which follows the collection as the default does.
     $n_jobs
 
     Attributes
     ----------
     vectorizer_ : transformer
-        The fitted clone, or a copy of the frozen model that shares its arrays. Training either
-        further does not change the ranker.
+        The fitted clone, or a copy of the frozen model. Training it further does not change the
+        ranker. It does not exist for ready vectors.
     postings_ : CSR matrix of shape (n_features, n_documents)
-        The unit-length documents as columns, if they are sparse.
+        The documents as columns of unit length. It exists only if the vectors are sparse.
     document_vectors_ : ndarray of shape (n_documents, n_features)
-        The unit-length documents, if they are dense.
+        The documents as rows of unit length. It exists only if the vectors are dense.
     $collection_attributes
+
+    See Also
+    --------
+    BM25Ranker : The usual choice for keyword search.
+    HybridRanker : Combines keyword scores with the cosines of dense vectors.
+
+    References
+    ----------
+    Salton, Wong and Yang (1975). "A Vector Space Model for Automatic Indexing". Communications of
+    the ACM 18(11).
 
     Examples
     --------

@@ -39,41 +39,44 @@ def _are_weights(value: Any) -> bool:
 
 @with_shared_docs
 class HybridRanker(Ranker[Fusion | FusedShards]):
-    """A weighted mean of the scores of several rankers: the best relevance that skemb has.
+    """Rank documents by a weighted mean of several rankers' scores, by default words and meaning.
 
-    Cosines and Jaccard's scores count as they are. Those of BM25 and the matching score are first
-    divided by the query's best in the whole collection. A score is thus at most 1, and does not
-    depend on `k` or `among`. A query of which no ranker knows a word has no hit, even though
-    :class:`TextEmbedder` would give it a vector from its letters.
+    Cosines and Jaccard scores are used as they are. BM25 and matching scores are first divided by
+    the query's best score in the whole collection. A score is therefore at most 1, and does not
+    depend on `k` or `among`. If no ranker knows any word of a query, the query has no hits, even
+    though :class:`TextEmbedder` could build a vector from its letters.
 
-    The parameters from `tokenizer` on are passed to each of skemb's estimators inside `rankers`
-    that leaves its own at the default, and is not frozen.
+    The parameters from `tokenizer` on are passed to every skemb estimator inside `rankers` that is
+    not frozen and has that parameter at its default. As with the other rankers, the index of a Dask
+    collection stays on the cluster's workers until you call `collect`.
 
     Parameters
     ----------
     rankers : list of rankers or None, default=None
-        They are cloned and fitted on the collection. None is
-        ``[BM25Ranker(feedback=5), CosineRanker(TextEmbedder())]``. The parameters of given rankers
-        have the names that ``make_pipeline`` would give them, such as ``bm25ranker__k1``.
+        The rankers to combine, which are cloned and fitted on the collection. None means
+        ``[BM25Ranker(feedback=5), CosineRanker(TextEmbedder())]``. The parameters of the rankers
+        that you give are named as ``make_pipeline`` would name them, such as ``bm25ranker__k1``.
     weights : list of float or None, default=None
-        One for each ranker; only their ratios matter. None gives 1.5 to BM25 and the matching
-        score, and 1 to the others.
+        The weight of each ranker. Only the ratios matter. None gives 1.5 to `BM25Ranker` and
+        `MatchingScoreRanker`, and 1 to the others.
     $text
     $in_step_n_jobs
     random_state : int, RandomState or None, default=None
+        Seeds the models inside `rankers`. Pass an int to get the same ranking from every fit.
 
     Attributes
     ----------
     rankers_ : list of rankers
-        Copies of the fitted rankers, with the present documents and ids. Changing them does not
+        Copies of the fitted rankers, with the current documents and ids. Changing them does not
         change this ranker.
     weights_ : ndarray of shape (n_rankers,)
-        They sum to 1.
+        The weight of each ranker, scaled so that they sum to 1.
     $collection_attributes
 
     See Also
     --------
-    BM25Ranker : Far quicker, and a little better at finding one known document by its words.
+    BM25Ranker : Much faster, and a little better at finding one known document by its words.
+    CosineRanker : Ranks by any one kind of vector.
 
     Examples
     --------
@@ -122,15 +125,35 @@ class HybridRanker(Ranker[Fusion | FusedShards]):
     weights_ = FittedAttribute[np.ndarray]("model.weights")
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """With `deep`, also each given ranker and its parameters."""
+        """Return the parameters by name.
+
+        Parameters
+        ----------
+        deep : bool, default=True
+            Whether to include each of the given rankers and its parameters.
+
+        Returns
+        -------
+        dict
+            Maps each parameter's name to its value.
+        """
         params = super().get_params(deep=deep)
         for name, ranker in _by_name(self.rankers).items() if deep else ():
             params[name] = ranker
             params |= {f"{name}__{key}": value for key, value in ranker.get_params().items()}
         return params
 
+    @with_shared_docs
     def set_params(self, **params: Any) -> Self:
-        """Set any of those that `get_params` lists."""
+        """Set parameters of this ranker or of the rankers inside it.
+
+        Parameters
+        ----------
+        **params : dict
+            New values for any of the names that `get_params` lists.
+
+        $returns_self
+        """
         self.rankers = params.pop("rankers", self.rankers)
         named = _by_name(self.rankers)
         replaced = {name: params.pop(name) for name in named if name in params}

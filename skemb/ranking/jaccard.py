@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
+from skemb._docs import with_shared_docs
 from skemb._native.rows import Rows, check_indices
 from skemb._parameters import RULES
 from skemb.exceptions import InputError
@@ -15,19 +16,29 @@ from skemb.ranking._sparse.limits import Limits
 from skemb.ranking._sparse.scorings import Jaccard
 
 
+@with_shared_docs
 def jaccard_similarity(X: Any, Y: Any = None, *, n_jobs: int | None = None) -> np.ndarray:
-    """For each pair of rows: the columns non-zero in both, over those non-zero in either.
+    """Compute the Jaccard coefficient between each row of `X` and each row of `Y`.
+
+    It is the number of columns that are non-zero in both rows, divided by the number that are
+    non-zero in either.
 
     Parameters
     ----------
     X : sparse matrix or array-like of shape (n_rows_X, n_features)
-    Y : sparse matrix or array-like of shape (n_rows_Y, n_features), default=X
-    n_jobs : int or None, default=None
+        The first rows. Only whether a value is zero matters.
+    Y : sparse matrix or array-like of shape (n_rows_Y, n_features) or None, default=None
+        The rows to compare them with. None compares `X` with itself.
+    $n_jobs
 
     Returns
     -------
     ndarray of shape (n_rows_X, n_rows_Y)
-        0 for two empty rows.
+        The coefficients, from 0 to 1. Two rows of zeros score 0.
+
+    See Also
+    --------
+    JaccardRanker : Searches texts by the same score.
 
     Examples
     --------

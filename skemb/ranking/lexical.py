@@ -21,23 +21,26 @@ from skemb.ranking._sparse.scorings import BM25, Jaccard, MatchingScore, Scoring
 
 @with_shared_docs
 class BM25Ranker(Ranker[TermIndex | Sharded]):
-    """Okapi BM25 in Lucene's form: the usual choice for keyword search.
+    """Rank documents by Okapi BM25, the usual choice for keyword search.
 
-    Each query word adds ``idf * tf / (tf + k1 * (1 - b + b * length / mean_length))``, with
-    ``idf = ln(1 + (N - df + 0.5) / (df + 0.5))``. A repeated query word counts each time.
+    The formula is Lucene's. Each query word adds
+    ``idf * tf / (tf + k1 * (1 - b + b * length / mean_length))``, where tf is its count in the
+    document and ``idf = ln(1 + (N - df + 0.5) / (df + 0.5))`` if df of the N documents contain it.
+    A word that is repeated in the query counts each time.
 
     Parameters
     ----------
     k1 : float, default=1.5
-        How slowly repeats of a word in a document stop adding to its score.
+        How much repeats of a word in a document add to the score. With 0 they add nothing.
     b : float, default=0.75
-        How fully long documents are discounted, from 0 to 1.
+        How strongly long documents are penalised, from 0 (not at all) to 1 (fully).
     feedback : int, default=0
-        Expand each query with the weightiest words of this many of its best documents, and search
-        again. About 5 helps to find documents on a topic, even those that share no word with the
-        query. It is slower, and a little worse at finding one known document.
+        If above 0, each query is expanded with the most important words of this many of its best
+        documents, and searched again. About 5 helps to find documents on a topic, even those that
+        share no word with the query. It is slower, and a little worse at finding one known
+        document.
     $ngrams
-    $all_words
+    $all_terms
     $text
     $n_jobs
 
@@ -45,6 +48,16 @@ class BM25Ranker(Ranker[TermIndex | Sharded]):
     ----------
     $index_attributes
     $collection_attributes
+
+    See Also
+    --------
+    HybridRanker : Also matches documents by meaning.
+    CosineRanker : Gives scores of at most 1, which can be compared between queries.
+
+    References
+    ----------
+    Robertson and Zaragoza (2009). "The Probabilistic Relevance Framework: BM25 and Beyond".
+    Foundations and Trends in Information Retrieval 3(4).
 
     Examples
     --------
@@ -95,7 +108,7 @@ class BM25Ranker(Ranker[TermIndex | Sharded]):
 
 @with_shared_docs
 class MatchingScoreRanker(Ranker[TermIndex | Sharded]):
-    """Sum a document's TF-IDF weights over the query's distinct words.
+    """Rank documents by the sum of their TF-IDF weights for the query's distinct words.
 
     The weights are not normalised, so the score favours long documents.
 
@@ -103,7 +116,7 @@ class MatchingScoreRanker(Ranker[TermIndex | Sharded]):
     ----------
     $weights
     $ngrams
-    $all_words
+    $all_terms
     $text
     $n_jobs
 
@@ -111,6 +124,15 @@ class MatchingScoreRanker(Ranker[TermIndex | Sharded]):
     ----------
     $index_attributes
     $collection_attributes
+
+    See Also
+    --------
+    BM25Ranker : Corrects for the length of documents.
+    CosineRanker : Scales the same weights to unit length.
+
+    References
+    ----------
+    $manning
 
     Examples
     --------
@@ -161,14 +183,15 @@ class MatchingScoreRanker(Ranker[TermIndex | Sharded]):
 
 @with_shared_docs
 class JaccardRanker(Ranker[TermIndex | Sharded]):
-    """The distinct words in both texts, over the distinct words in either.
+    """Rank documents by the share of words that they have in common with the query.
 
-    Words outside the vocabulary match nothing, but they count among the words in either.
+    The score is the number of distinct words in both texts, divided by the number in either. Words
+    outside the vocabulary match nothing, but they still count in the divisor.
 
     Parameters
     ----------
     $ngrams
-    $all_words
+    $all_terms
     $text
     $n_jobs
 
@@ -176,6 +199,15 @@ class JaccardRanker(Ranker[TermIndex | Sharded]):
     ----------
     $index_attributes
     $collection_attributes
+
+    See Also
+    --------
+    jaccard_similarity : The same score between the rows of matrices.
+    CosineRanker : Gives rare words more weight.
+
+    References
+    ----------
+    Jaccard (1912). "The Distribution of the Flora in the Alpine Zone". New Phytologist 11(2).
 
     Examples
     --------

@@ -7,6 +7,7 @@ from sklearn import get_config
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from skemb._docs import with_shared_docs
 from skemb._estimator.inner import plain_output
 from skemb._text.documents import iterate_documents
 from skemb.exceptions import InputError
@@ -14,23 +15,33 @@ from skemb.ranking._vectorizing import are_vectors
 from skemb.results import SearchResult
 
 
+@with_shared_docs
 class SearchPipeline(Pipeline):
-    """A scikit-learn ``Pipeline`` whose last step is a ranker, with that ranker's methods.
+    """A scikit-learn ``Pipeline`` that ends in a ranker, and offers that ranker's methods.
 
-    Queries and added documents pass through the earlier steps, which stay as they were fitted.
-    ``SearchPipeline(pipeline.steps)`` shares the steps of another pipeline, fitted or not.
+    Queries and added documents first pass through the earlier steps, which are not fitted again.
+    ``SearchPipeline(pipeline.steps)`` shares the steps of another pipeline, whether fitted or not.
 
     Parameters
     ----------
     steps : list of (str, estimator)
-        Transformers, and last a ranker.
-    transform_input, memory, verbose
-        As in ``Pipeline``.
+        The named steps: any number of transformers, followed by a ranker.
+    transform_input : list of str or None, default=None
+        The names of metadata arguments that pass through the earlier steps as `X` does. This needs
+        scikit-learn's metadata routing.
+    memory : str, joblib.Memory or None, default=None
+        A folder or an object in which to cache the fitted transformers. None caches nothing.
+    verbose : bool, default=False
+        Whether to print how long each step takes to fit.
 
     Attributes
     ----------
-    ids_ : ndarray of shape (n_documents,)
-    n_documents_ : int
+    $collection_attributes
+
+    See Also
+    --------
+    BM25Ranker : A last step for text or tokens.
+    CosineRanker : A last step for vectors.
 
     Examples
     --------
@@ -50,35 +61,93 @@ class SearchPipeline(Pipeline):
     def n_documents_(self) -> int:
         return _flattened(self)[-1].n_documents_
 
+    @with_shared_docs
     def fit(self, X: Any, y: Any = None, *, ids: Any = None, **params: Any) -> Self:
-        """Fit the steps in turn. `ids` go to the ranker, and `params` are as in ``Pipeline``."""
+        """Fit each step in turn, and index the result with the ranker.
+
+        Parameters
+        ----------
+        X : iterable or table
+            The documents, in the form that the first step takes.
+        y : array-like of shape (n_documents,) or None, default=None
+            Targets for any step that needs them.
+        $ids
+        $fit_params
+
+        $returns_self
+        """
         return super().fit(X, y, **self._for_ranker(ids), **params)
 
+    @with_shared_docs
     def fit_transform(self, X: Any, y: Any = None, *, ids: Any = None, **params: Any) -> Any:
-        """`fit`, and then the scores of the documents against each other."""
+        """Fit the pipeline, and score each document as a query against all of them.
+
+        Parameters
+        ----------
+        X : iterable or table
+            The documents, in the form that the first step takes.
+        y : array-like of shape (n_documents,) or None, default=None
+            Targets for any step that needs them.
+        $ids
+        $fit_params
+
+        Returns
+        -------
+        ndarray of shape (n_documents, n_documents)
+            The scores, with a row for each query.
+        """
         return super().fit_transform(X, y, **self._for_ranker(ids), **params)
 
+    @with_shared_docs
     def add(self, X: Any, ids: Any = None) -> Self:
-        """Add documents to a fitted pipeline, as :meth:`BM25Ranker.add` does."""
+        """Add documents to the end of a fitted pipeline's collection.
+
+        Parameters
+        ----------
+        X : iterable or table
+            The documents, in the form that the first step takes.
+        $new_ids
+
+        $returns_self
+        """
         self._ranker().add(self._prepared(X), ids=ids)
         return self
 
+    @with_shared_docs
     def remove(self, ids: Any) -> Self:
-        """Remove documents, as :meth:`BM25Ranker.remove` does."""
+        """Remove documents. Later documents move to earlier positions, but keep their ids.
+
+        Parameters
+        ----------
+        $removed_ids
+
+        $returns_self
+        """
         self._ranker().remove(ids)
         return self
 
+    @with_shared_docs
     def collect(self) -> Self:
-        """Bring the index from a Dask cluster, as :meth:`BM25Ranker.collect` does."""
+        """Copy the index from a Dask cluster to this machine, so that it outlives the cluster.
+
+        $returns_self
+        """
         self._ranker().collect()
         return self
 
+    @with_shared_docs
     def find(
         self, query: Any, k: int = 10, min_score: float | None = None, among: Any = None
     ) -> list[tuple[Any, float]]:
-        """One query's hits, as :meth:`BM25Ranker.find` gives them.
+        """Find the best documents for one query.
 
-        If the first step needs a table or a pandas Series, the query is one with a single row.
+        Parameters
+        ----------
+        query : str, list of str or table
+            The query. If the first step needs a table or a pandas Series, pass one with one row.
+        $hits
+
+        $returns_hits
         """
         ranker, is_table = self._ranker(), _is_table(query) or hasattr(query, "iloc")
         rows = self._prepared(query if is_table else [query])
@@ -89,22 +158,56 @@ class SearchPipeline(Pipeline):
             raise InputError(f"find takes one query, not {len(queries):,}. For many, use search.")
         return ranker.find(queries[0], k=k, min_score=min_score, among=among)
 
+    @with_shared_docs
     def search(
         self, X: Any, k: int = 10, min_score: float | None = None, among: Any = None
     ) -> SearchResult:
-        """The best documents for each query, as :meth:`BM25Ranker.search` gives them."""
+        """Find the best documents for each of many queries, and return them as arrays.
+
+        Parameters
+        ----------
+        $queries
+        $hits
+
+        $returns_search
+        """
         return self._ranker().search(self._prepared(X), k=k, min_score=min_score, among=among)
 
+    @with_shared_docs
     def matches(self, X: Any, threshold: float) -> Any:
-        """All the scores of `threshold` or more, as :meth:`BM25Ranker.matches` gives them."""
+        """Find every document that scores at least `threshold` for each query.
+
+        Parameters
+        ----------
+        $queries
+        $threshold
+
+        $returns_matches
+        """
         return self._ranker().matches(self._prepared(X), threshold)
 
+    @with_shared_docs
     def pairs(self, threshold: float) -> Any:
-        """The collection's own pairs, as :meth:`BM25Ranker.pairs` gives them."""
+        """Find every pair of documents in the collection that scores at least `threshold`.
+
+        Parameters
+        ----------
+        $threshold
+
+        $returns_pairs
+        """
         return self._ranker().pairs(threshold)
 
+    @with_shared_docs
     def groups(self, threshold: float) -> np.ndarray:
-        """A label for each document, as :meth:`BM25Ranker.groups` gives it."""
+        """Group the documents that are linked by `pairs`, directly or through other documents.
+
+        Parameters
+        ----------
+        $threshold
+
+        $returns_groups
+        """
         return self._ranker().groups(threshold)
 
     def _ranker(self) -> Any:

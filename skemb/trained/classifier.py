@@ -99,56 +99,33 @@ class _Record(NamedTuple):
 
 @with_shared_docs
 class FastTextClassifier(CallbackSupportMixin, ClassifierMixin, TextEstimator[_Model, _Record]):
-    """Classify raw text by a linear model of its words and n-grams, with calibrated probabilities.
+    """Classify raw text with a linear model of its words and n-grams.
 
-    `y` holds one label of any type for each document. For several labels, pass a 0/1 matrix or
-    a list of labels for each document; `predict` answers in the same form.
+    Each document has one label of any type, or several: pass a 0/1 matrix or a list of labels for
+    each document as `y`, and `predict` answers in the same form. With 16 documents or more, the
+    probabilities are calibrated on some that are held out of a trial fit.
 
     Parameters
     ----------
-    n_components : int or "auto", default="auto"
-        The most weights that a word or n-gram has. With more classes than that, it has weights
-        for the classes in which it is commonest. "auto" is the number of classes.
-    word_ngrams : int or "auto", default="auto"
-        Also use runs of up to this many words. "auto" is 2, or 1 if `max_features` is set.
-    char_ngram_range : (int, int), "auto" or None, default="auto"
-        Also use character n-grams of these lengths, which lets unknown words count. "auto" is
-        (4, 4) for up to 2 million tokens, or fewer with over 100 classes. It is None for more,
-        or if `word_ngrams` or `max_features` is set.
-    n_buckets : int, default=2_000_000
-        N-grams are hashed into this many buckets. Only those that training meets are stored.
-    weighting : {"idf", "uniform"}, default="idf"
-        Weigh a document's features by unit-length TF-IDF, or by fastText's plain mean.
-    learning_rate : float or "auto", default="auto"
-        The first rate, which falls linearly. "auto" is 0.05. No rate diverges: at 0.1 one step
-        learns a document in full, and a higher rate acts as that one.
-    epochs : int or "auto", default="auto"
-        "auto" makes 5 to 10 passes, and more over fewer documents.
-    class_weight : dict, "balanced" or None, default=None
-        Multiplies the odds of each class; one that a dict leaves out has the weight 1. "balanced"
-        gives the classes equal weight in all. With several labels, it weighs the documents that
-        have a label equally with those that lack it.
-    init : WordVectors or None, default=None
-        Pretrained vectors of any width, which help most where labels are few. They stay fixed,
-        and their weighted sum gives further features. Words that only `init` knows count too.
+    $classifier_parameters
     $all_words
     $text
-    n_jobs : int or None, default=None
-        Threads for reading text and for prediction. The result does not depend on them.
+    $n_jobs
     $training
 
     Attributes
     ----------
-    classes_ : ndarray of shape (n_classes,)
-    vocabulary_ : dict of str to int
-        The words of the documents by falling count, and then those that only `init` knows.
-    loss_curve_ : list of float
-        A document's mean loss in each epoch, which is 0 once all have their margins.
-    n_epochs_ : int
-    n_components_ : int
-    word_ngrams_ : int
-    char_ngram_range_ : (int, int) or None
-    learning_rate_ : float
+    $classifier_attributes
+
+    See Also
+    --------
+    TextEmbedder : Document vectors for any other scikit-learn classifier.
+    FastTextEmbedder : Learns word vectors from character n-grams, without labels.
+
+    References
+    ----------
+    Joulin, Grave, Bojanowski and Mikolov (2017). "Bag of Tricks for Efficient Text
+    Classification". EACL.
 
     Examples
     --------
@@ -225,42 +202,41 @@ class FastTextClassifier(CallbackSupportMixin, ClassifierMixin, TextEstimator[_M
         tags.classifier_tags.multi_label = True
         return tags
 
+    @with_shared_docs
     def fit(self, X: Documents, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from documents, which are read once, and their labels.
+        """Learn from documents and their labels, replacing any earlier fit.
 
         Parameters
         ----------
-        X : iterable of str or of lists of str
-        y : array-like or sparse matrix
-            A label, a list of labels or a row of 0 and 1 for each document.
-        sample_weight : array-like of shape (n_documents,) or None, default=None
-            Only the weights' ratios matter. A document with the weight 0 is left out of
-            everything, even of the vocabulary.
+        $X
+        $labels
+        $sample_weight
 
-        Returns
-        -------
-        self
+        $returns_self
         """
         with self._fitting():
             self._last_fit = self._fit(X, y, sample_weight)
         return self
 
+    @with_shared_docs
     def decision_function(self, X: Documents) -> np.ndarray:
-        """The score of each class; for two classes, that of the second less that of the first."""
+        """$decision_function"""
         model = self._current_fit.model
         scores = model.scores(X, self.n_jobs)
         return scores[:, 1] - scores[:, 0] if model.is_binary else scores
 
+    @with_shared_docs
     def predict_proba(self, X: Documents) -> np.ndarray:
-        """The probability of each of `classes_`. With several labels they need not sum to 1."""
+        """$predict_proba"""
         model = self._current_fit.model
         scores = model.scores(X, self.n_jobs)
         if model.label_form != "single":
             return expit(scores)
         return softmax(scores, axis=1) if len(scores) else scores
 
+    @with_shared_docs
     def predict(self, X: Documents) -> Any:
-        """The likeliest class, or with several labels all that are more likely than not."""
+        """$predict"""
         model = self._current_fit.model
         scores = model.scores(X, self.n_jobs)
         if model.label_form == "single":
@@ -269,31 +245,30 @@ class FastTextClassifier(CallbackSupportMixin, ClassifierMixin, TextEstimator[_M
             return (scores > 0).astype(np.int64)
         return [model.classes[row].tolist() for row in scores > 0]
 
+    @with_shared_docs
     def score(self, X: Documents, y: Any, sample_weight: Any = None) -> float:
-        """The share of documents whose label, or whole set of labels, is predicted rightly."""
+        """Compute the accuracy of the predictions.
+
+        Parameters
+        ----------
+        $X
+        $labels
+        $sample_weight
+
+        Returns
+        -------
+        float
+            The share of documents whose label, or whole set of labels, is predicted correctly.
+        """
         predicted = self.predict(X)
         if self._current_fit.model.label_form != "sets":
             return accuracy_score(y, predicted, sample_weight=sample_weight)
         is_right = [set(a) == set(b) for a, b in zip(predicted, y, strict=True)]
         return float(np.average(is_right, weights=sample_weight))
 
+    @with_shared_docs
     def explain(self, X: Documents, k: int | None = 10, label: Any = None) -> list[Explanation]:
-        """The terms that drove the prediction for each document.
-
-        Parameters
-        ----------
-        X : iterable of str or of lists of str
-        k : int or None, default=10
-            List at most this many terms, or with None all of them.
-        label : one of `classes_`, or None, default=None
-            The class to explain. None is each document's likeliest one.
-
-        Returns
-        -------
-        list of Explanation
-            Its `score` is the label's in `decision_function`. For two classes it is the label's
-            lead over the other. A word's part includes those of its character n-grams.
-        """
+        """$explain"""
         model = self._current_fit.model
         _N_TERMS.check("explain", "k", k)
         classes = model.classes.tolist()

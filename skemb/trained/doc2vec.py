@@ -51,23 +51,23 @@ class _Record(NamedTuple):
 class Doc2Vec(CallbackSupportMixin, WordModel[DocumentModel, _Record]):
     """Give each document the vector that best predicts its words.
 
-    `transform` trains a new vector for each document with all else frozen. That is seeded by the
-    model and the document's tokens, so a document always gets the same row. `fit_transform`
-    infers too, so that a classifier sees training and test documents alike.
+    `transform` trains a new vector for each document while the rest of the model stays fixed. Its
+    seed comes from the model and the document's tokens, so a document always gets the same row.
+    `fit_transform` does the same, so that training and test documents get comparable rows.
 
     Parameters
     ----------
     architecture : {"dbow", "dm"}, default="dbow"
-        The document's vector predicts each word alone, or in the mean with the word's window.
-    norm : {"l2", "l1", None}, default="l2"
-        Scale each inferred vector to unit length.
-    n_components : int, default=100
+        With "dbow" the document's vector alone predicts each word. With "dm" it is first averaged
+        with the vectors of the surrounding words.
+    $norm
+    $n_components
     window : int, default=5
-        Only "dm" uses it.
+        The largest distance between a word and the words that help to predict it, with "dm".
     learning_rate : float, default=0.05
+        The initial step size, which falls linearly to almost zero.
     $losses
-    negative_power : float, default=0.75
-        Noise words are drawn by their counts to this power. 0 draws all words alike.
+    $negative_power
     $sampling
     $init
     $vocabulary
@@ -79,14 +79,22 @@ class Doc2Vec(CallbackSupportMixin, WordModel[DocumentModel, _Record]):
     Attributes
     ----------
     document_vectors_ : ndarray of shape (n_documents, n_components)
-        The vectors that the training documents had in training.
+        The vectors that the documents reached during training. They differ from the rows of
+        `transform`, and `norm` is not applied to them.
     word_vectors_ : WordVectors
-        "dbow" has no input words, so for it these are the context vectors.
-    vocabulary_ : dict of str to int
-    word_counts_ : ndarray of shape (n_words,)
-    min_count_ : int
+        The vector of each word. "dbow" trains no input vectors, so it gives the context vectors,
+        or with ``loss="hierarchical"`` their signed sum along each word's path through the tree.
+    $vocabulary_attributes
     $trained_attributes
-    subsample_ : float or None
+
+    See Also
+    --------
+    TextEmbedder : Dense document vectors that need no training in `transform`.
+    CBOW : The model that "dm" extends with a document vector.
+
+    References
+    ----------
+    Le and Mikolov (2014). "Distributed Representations of Sentences and Documents". ICML.
 
     Examples
     --------

@@ -48,25 +48,31 @@ _AUTOMATIC = Automatic(usual_subsample=4e-4)
 
 @with_shared_docs
 class FastTextEmbedder(CallbackSupportMixin, WordModel[Pooler, Word2VecRecord]):
-    """Learn each word's vector as the mean of its own row and those of its character n-grams.
+    """Learn word vectors that are built from character n-grams, as fastText does.
 
-    Unknown and misspelt words get vectors from their n-grams, in `word_vectors_` and in
-    `transform`, which pools as :class:`SkipGram` does. The n-grams and their hash are fastText's.
+    A word's vector is the mean of a vector of its own and those of its n-grams. Unknown and
+    misspelt words get vectors from their n-grams alone, both in `word_vectors_` and in `transform`,
+    which combines words as :class:`SkipGram` does. The n-grams and their hash match fastText's.
 
     Parameters
     ----------
     architecture : {"skipgram", "cbow"}, default="skipgram"
+        Whether to train as :class:`SkipGram` or as :class:`CBOW` does.
     char_ngram_range : (int, int), default=(3, 6)
-        The lengths of the n-grams of ``<word>``.
+        The shortest and longest n-grams. They are taken from the word with marks at its ends, as
+        in ``<word>``.
     n_buckets : int, default=2_000_000
-        N-grams are hashed into this many buckets. Only those that training meets are stored, and
-        where hashes or serial numbers bring very many, only the most used.
-    n_components : int, default=100
+        N-grams are hashed into this many buckets. Only the buckets used in training are stored. If
+        hashes or serial numbers in the text fill very many, only the most used are.
+    $n_components
     window : int, default=17
+        The largest distance between a word and its context words.
     learning_rate : float, default=0.03
+        The initial step size, which falls linearly to almost zero.
     $losses
     negative_power : float, default=0.5
-        Noise words are drawn by their counts to this power. 0 draws all words alike.
+        Noise words are drawn in proportion to their counts raised to this power. With 0, all words
+        are equally likely.
     $sampling
     $init
     $vocabulary
@@ -77,9 +83,21 @@ class FastTextEmbedder(CallbackSupportMixin, WordModel[Pooler, Word2VecRecord]):
 
     Attributes
     ----------
-    $word_attributes
+    $word_vectors
+    $vocabulary_attributes
+    $mean
     $trained_attributes
     $batch_attributes
+
+    See Also
+    --------
+    SkipGram : Trains faster, but has no vectors for unknown words.
+    FastTextClassifier : Learns to predict labels from words and n-grams.
+
+    References
+    ----------
+    Bojanowski, Grave, Joulin and Mikolov (2017). "Enriching Word Vectors with Subword
+    Information". Transactions of the ACL 5.
 
     Examples
     --------

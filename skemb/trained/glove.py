@@ -58,26 +58,31 @@ class _Record(NamedTuple):
 
 @with_shared_docs
 class GloVe(CallbackSupportMixin, WordModel[Pooler, _Record]):
-    """Learn vectors whose products give the logarithms of words' co-occurrence counts.
+    """Learn word vectors whose dot products approximate the logarithms of co-occurrence counts.
 
-    A pair of words counts one over their distance. A word's vector is the sum of its word and
-    context vectors, and `transform` pools them as :class:`SkipGram` does.
+    Each co-occurrence counts one over the distance between the two words. A word's final vector is
+    the sum of its word and context vectors. `transform` combines words as :class:`SkipGram` does.
 
     Parameters
     ----------
-    n_components : int, default=100
+    $n_components
     window : int or "auto", default="auto"
-        "auto" is 10 from 30 million tokens on, and up to 100 for a smaller corpus. It is narrower
-        where pairs seldom repeat, as among many ids, since each distinct pair takes memory.
+        Two words co-occur if they are at most this many words apart. "auto" is 300 million divided
+        by the number of tokens, kept between 10 and 100. To save memory it then narrows, though
+        not below 10, until the table has at most 48 cells for each token. That limit is never less
+        than 16 million cells or more than 100 million.
     x_max : float or "auto", default="auto"
+        The count from which a pair has its full weight in the loss. "auto" is the number of tokens
+        divided by 4 million, kept between 0.5 and 100.
     alpha : float, default=0.75
-        A cell with the count x weighs min(1, x / x_max) ** alpha. "auto" is one for each four
-        million tokens, from 0.5 to 100.
+        A pair with the count x has the weight ``min(1, x / x_max) ** alpha``.
     use_bias : bool, default=True
+        Whether to learn a bias for each word and each context, which is added to the dot product.
     learning_rate : float, default=0.05
-        AdaGrad's first rate.
+        The initial step size of the AdaGrad optimiser.
     epochs : int or "auto", default="auto"
-        "auto" makes more passes over a smaller table.
+        The number of passes over the table of counts. "auto" is 30 million divided by the number
+        of non-zero cells, rounded down and kept between 15 and 100.
     $init
     $vocabulary
     $text
@@ -87,11 +92,29 @@ class GloVe(CallbackSupportMixin, WordModel[Pooler, _Record]):
 
     Attributes
     ----------
-    $word_attributes
-    $trained_attributes
+    $word_vectors
+    $vocabulary_attributes
+    $mean
+    context_vectors_ : ndarray of shape (n_words, n_components)
+        The vector of each word as a context. `word_vectors_` already includes it.
+    loss_curve_ : list of float
+        The mean loss of a cell of the table in each epoch, which is a weighted squared error.
+    $n_epochs
     window_ : int
+        The value of `window` that was used.
     x_max_ : float
+        The value of `x_max` that was used.
     word_biases_, context_biases_ : ndarray of shape (n_words,)
+        The bias of each word as a word, and as a context.
+
+    See Also
+    --------
+    SkipGram : Learns word vectors by prediction, without a table of counts.
+    PPMIVectorizer : Makes word vectors from co-occurrence counts without training.
+
+    References
+    ----------
+    Pennington, Socher and Manning (2014). "GloVe: Global Vectors for Word Representation". EMNLP.
 
     Examples
     --------

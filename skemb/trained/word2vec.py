@@ -36,22 +36,22 @@ from skemb.vectors.word_vectors import WordVectors
 
 @with_shared_docs
 class SkipGram(CallbackSupportMixin, WordModel[Pooler, Word2VecRecord]):
-    """Learn word vectors that predict the words around them, and pool them into documents.
+    """Learn word vectors with word2vec's skip-gram model, in which words predict their neighbours.
 
-    `transform` gives the mean of a document's word vectors, each weighted by 1 + ln(count),
-    less the mean training document and scaled to unit length.
+    `transform` averages a document's word vectors, each weighted by 1 + ln(count). It then
+    subtracts the mean training document and scales the row to unit length. Unknown words are
+    skipped, and a document with no known word gives a row of zeros.
 
     Parameters
     ----------
-    n_components : int, default=100
+    $n_components
     window : int, default=11
-        The farthest that a context word lies from its centre. Narrow windows group words by
+        The largest distance between a word and its context words. Narrow windows group words by
         grammar, and wide ones by topic.
     learning_rate : float, default=0.04
-        The first rate, which falls linearly to almost zero.
+        The initial step size, which falls linearly to almost zero.
     $losses
-    negative_power : float, default=0.75
-        Noise words are drawn by their counts to this power. 0 draws all words alike.
+    $negative_power
     $sampling
     $init
     $vocabulary
@@ -62,9 +62,23 @@ class SkipGram(CallbackSupportMixin, WordModel[Pooler, Word2VecRecord]):
 
     Attributes
     ----------
-    $word_attributes
+    $word_vectors
+    $vocabulary_attributes
+    $mean
     $trained_attributes
     $batch_attributes
+
+    See Also
+    --------
+    CBOW : Trains faster, but learns rare words less well.
+    FastTextEmbedder : Also gives vectors to unknown words.
+    CentroidDocEmbedder : Offers other ways to combine word vectors into documents.
+
+    References
+    ----------
+    $mikolov_models
+
+    $mikolov_phrases
 
     Examples
     --------
@@ -154,25 +168,23 @@ class SkipGram(CallbackSupportMixin, WordModel[Pooler, Word2VecRecord]):
 
 @with_shared_docs
 class CBOW(CallbackSupportMixin, WordModel[Pooler, Word2VecRecord]):
-    """Learn word vectors whose mean over a window predicts its centre, and pool them.
+    """Learn word vectors with word2vec's continuous bag-of-words model.
 
-    It trains faster than :class:`SkipGram`, and learns rare words less well.
-
-    `transform` gives the mean of a document's word vectors, each weighted by 1 + ln(count),
-    less the mean training document and scaled to unit length.
+    The mean vector of the words around a word is trained to predict it. `transform` averages a
+    document's word vectors, each weighted by 1 + ln(count). It then subtracts the mean training
+    document and scales the row to unit length. A document with no known word gives a row of zeros.
 
     Parameters
     ----------
-    n_components : int, default=100
+    $n_components
     window : int, default=11
-        The farthest that a context word lies from its centre. Narrow windows group words by
+        The largest distance between a word and its context words. Narrow windows group words by
         grammar, and wide ones by topic.
     learning_rate : float, default=0.08
-        The first rate, which falls linearly to almost zero. Each word of a window gets the
-        whole gradient of their mean.
+        The initial step size, which falls linearly to almost zero. Every word of a window receives
+        the whole gradient of the window's mean.
     $losses
-    negative_power : float, default=0.75
-        Noise words are drawn by their counts to this power. 0 draws all words alike.
+    $negative_power
     $sampling
     $init
     $vocabulary
@@ -183,9 +195,22 @@ class CBOW(CallbackSupportMixin, WordModel[Pooler, Word2VecRecord]):
 
     Attributes
     ----------
-    $word_attributes
+    $word_vectors
+    $vocabulary_attributes
+    $mean
     $trained_attributes
     $batch_attributes
+
+    See Also
+    --------
+    SkipGram : Trains more slowly, but learns rare words better.
+    CentroidDocEmbedder : Offers other ways to combine word vectors into documents.
+
+    References
+    ----------
+    $mikolov_models
+
+    $mikolov_phrases
 
     Examples
     --------

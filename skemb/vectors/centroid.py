@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 
+from skemb._docs import with_shared_docs
 from skemb._estimator.base import FittedAttribute, TextEstimator, fit_of, last_fit
 from skemb._estimator.fit import Fit
 from skemb._estimator.inner import unfrozen
@@ -36,45 +37,67 @@ def _embeds_words(model: Any) -> bool:
     return isinstance(model, TextEstimator) and hasattr(type(model), "word_vectors_")
 
 
+@with_shared_docs
 class CentroidDocEmbedder(TextTransformer[Pooler, _Record]):
-    """Represent a document by the mean of its known words' vectors.
+    """Represent each document by the mean of its words' vectors.
+
+    Words without a vector are skipped, and a document with no known word gives a row of zeros. By
+    default the rows are neither centred nor scaled. The parameters from `tokenizer` to `stemmer`
+    apply only to bare `WordVectors`; an estimator tokenises the text by its own parameters.
 
     Parameters
     ----------
     word_model : word model, FrozenEstimator or WordVectors
-        An estimator such as ``SkipGram()`` is cloned and fitted on the documents. Wrap a fitted
-        one in ``FrozenEstimator``, or pass its `word_vectors_`, to use it as it is.
+        The source of the vectors. An estimator such as ``SkipGram()`` is cloned and fitted on the
+        documents. To use a fitted one as it is, wrap it in ``FrozenEstimator`` or pass its
+        `word_vectors_`. The words of bare vectors are normalised in the same way as the text, and
+        the longest match wins, such as "e-mail" over "e".
     tf : {"raw", "log", "binary"}, default="raw"
-        A word that occurs n times counts n times, 1 + ln(n) times, or once.
+        The weight of a word that occurs n times in a document: n for "raw", 1 + ln(n) for "log",
+        and 1 for "binary".
     weighting : {"uniform", "idf", "sif"}, default="uniform"
-        "idf" weighs a word by its smooth inverse document frequency. "sif" weighs it by
-        0.001 / (0.001 + its share of the tokens), and then removes the direction that the
-        training documents have most in common (Arora et al. 2017).
+        "uniform" treats all words alike. "idf" weighs a word by its smoothed inverse document
+        frequency. "sif" weighs it by 0.001 / (0.001 + its share of the tokens), and then removes
+        the direction that the training documents have most in common.
     center : bool, default=False
-        Subtract the mean of the training documents.
+        Whether to subtract the mean training document. This and "sif" need dense vectors.
     norm : {"l2", "l1", None}, default=None
-        Scale each row to unit length.
-    tokenizer, strip_accents, stop_words, stemmer
-        As for :class:`SkipGram`. They apply to bare `WordVectors`; an estimator tokenises by
-        its own options. The words of bare vectors are normalised as the text is, and the longest
-        of them that the text holds wins, such as "e-mail" over "e".
+        How each output row is scaled: "l2" gives it unit length, "l1" makes its absolute values
+        sum to 1, and None leaves it as it is.
+    $tokenizer
     lowercase : bool or "auto", default="auto"
-        "auto" looks a word up as it is written, then in lower case, and then in any case.
+        Whether to ignore case. "auto" looks a word up as it is written, then in lower case, and
+        then in any case.
+    $normalizing
     n_jobs : int or None, default=None
-        Threads for tokenising and pooling. The result does not depend on them. A word model that
-        is fitted here reads the documents with its own threads.
+        The number of threads that tokenise and average; -1 uses every core. The result does not
+        depend on it. A word model that is fitted here uses its own `n_jobs`.
 
     Attributes
     ----------
     word_model_ : estimator or WordVectors
-        The fitted clone, or the frozen model or vectors themselves.
+        The fitted clone, or the frozen model or the vectors that were given.
     word_vectors_ : WordVectors
+        The vectors that are averaged.
     vocabulary_ : dict of str to int
-        The row of each word.
+        Maps each word to its row in `word_vectors_`.
     coverage_ : float
-        The share of the training tokens that have a vector, stop words aside.
-    word_weights_, common_direction_, mean_ : ndarray
-        What `weighting` and `center` learned; empty where they are not used.
+        The share of the training tokens that have a vector, not counting stop words.
+    word_weights_ : ndarray of shape (n_weights,)
+        The "idf" or "sif" weight of each row of `word_vectors_`; empty for "uniform". Vectors with
+        subwords have one for each training word instead, and a last one for all unseen words.
+    common_direction_ : ndarray of shape (n_components,) or (0,)
+        The unit vector that "sif" removes. It is empty for the other weightings.
+    $mean
+
+    See Also
+    --------
+    WordVectors : Loads pretrained vectors from a file.
+    TextEmbedder : Learns word vectors that are meant for documents.
+
+    References
+    ----------
+    Arora, Liang and Ma (2017). "A Simple but Tough-to-Beat Baseline for Sentence Embeddings". ICLR.
 
     Examples
     --------

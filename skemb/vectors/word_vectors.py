@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy import sparse
 
+from skemb._docs import with_shared_docs
 from skemb._migrations import VERSION, VERSION_KEY, upgraded
 from skemb._native.norms import unit_rows
 from skemb._parameters import NONE, RULES, integer, is_integer, is_word, one_of
@@ -30,17 +31,22 @@ __all__ = ["WordVectors"]
 class WordVectors:
     """An immutable table of words and their vectors.
 
-    A word that is not listed as it is written is found in another encoding or case, so
-    ``vectors["Straße"]`` finds "strasse".
+    ``vectors["dog"]`` gives one vector, and ``vectors[["dog", "cat"]]`` a matrix. A word that is
+    not listed as written is looked up in other cases and Unicode forms, so "Straße" finds
+    "strasse". Failing that, it is built from subwords if any, or raises `UnknownWordError`.
 
     Parameters
     ----------
     words : sequence of str or of int
         Distinct words or item ids, one for each row.
     matrix : array-like or sparse matrix of shape (n_words, n_dimensions)
-        Stored as float32. It is copied, unless it is a float32 file that is mapped for reading.
-    counts : array-like of shape (n_words,), optional
+        The vectors. They are copied as float32, unless they are a read-only float32 memory map.
+    counts : array-like of shape (n_words,) or None, default=None
         How often each word occurred.
+
+    See Also
+    --------
+    CentroidDocEmbedder : Turns word vectors into document vectors.
 
     Examples
     --------
@@ -82,6 +88,7 @@ class WordVectors:
             raise InputError(f"The word {word!r} stands {count} times. Keep one row for each word.")
 
     @classmethod
+    @with_shared_docs
     def load(
         cls,
         source: Source,
@@ -93,29 +100,7 @@ class WordVectors:
         mmap: bool = False,
         n_jobs: int | None = None,
     ) -> Self:
-        """Read vectors from a file, which may be compressed with gzip, bzip2 or xz.
-
-        Parameters
-        ----------
-        source : path or open binary file
-        format : {"auto", "skemb", "word2vec", "word2vec-binary", "glove", "fasttext"}
-            "auto" goes by the contents, and also reads tables such as pandas and R write. A
-            fastText .vec file is "word2vec", and "fasttext" is its .bin with subwords. Quantised
-            .ftz files are not supported.
-        limit : int or None, default=None
-            Read only this many of the first rows.
-        encoding, errors : str, default="utf-8" and "strict"
-            Of the words, as for ``bytes.decode``.
-        mmap : bool, default=False
-            Map a file in skemb's own format, rather than read it and verify its numbers.
-        n_jobs : int or None, default=None
-            Threads for parsing text.
-
-        Raises
-        ------
-        ValueError
-            If the file is damaged, with the line or the offset.
-        """
+        """$load"""
         one_of("auto", *FORMATS, "fasttext").check("WordVectors.load", "format", format)
         (NONE | integer(1)).check("WordVectors.load", "limit", limit)
         RULES["n_jobs"].check("WordVectors.load", "n_jobs", n_jobs)
@@ -124,32 +109,21 @@ class WordVectors:
         vectors._table = WordTable.of(*load(source, format, options, mmap))
         return vectors
 
+    @with_shared_docs
     def save(self, target: Source, format: str = "auto", *, n_jobs: int | None = None) -> None:
-        """Write the vectors. An old file is replaced only once the new one is whole.
-
-        Parameters
-        ----------
-        target : path or open binary file
-            A name that ends in .gz, .bz2 or .xz is compressed. A pipe or a device is written to,
-            and an existing file keeps its owner and mode.
-        format : {"auto", "skemb", "word2vec", "word2vec-binary", "glove"}, default="auto"
-            "auto" is "word2vec" for a name in .txt or .vec, "word2vec-binary" for one in .bin, and
-            otherwise "skemb". It raises an error rather than lose subwords. Only skemb's own
-            format keeps subwords, counts, sparseness and words with spaces.
-        n_jobs : int or None, default=None
-            Threads for writing text.
-        """
+        """$save"""
         one_of("auto", *FORMATS).check("WordVectors.save", "format", format)
         RULES["n_jobs"].check("WordVectors.save", "n_jobs", n_jobs)
         save(target, self._table, format, n_jobs)
 
+    @with_shared_docs
     def save_projector(self, vectors_path: Source, words_path: Source) -> None:
-        """Write the two TSV files that TensorFlow's Embedding Projector loads."""
+        """$save_projector"""
         save_projector(vectors_path, words_path, self._table)
 
     @property
     def counts(self) -> np.ndarray | None:
-        """How often each word occurred in training, if that is known."""
+        """How often each word occurred, as an array of shape (n_words,), or None if unknown."""
         return self._table.counts
 
     @property
@@ -207,11 +181,18 @@ class WordVectors:
         return self
 
     def similarity(self, a: Word, b: Word) -> float:
-        """The cosine between two words, or 0 if either vector is zero."""
+        """Return the cosine between two words' vectors, or 0 if either vector is zero.
+
+        Parameters
+        ----------
+        a, b : str or int
+            The two words.
+        """
         first, second = self[a].astype(np.float64), self[b].astype(np.float64)
         lengths = (first @ first * (second @ second)) ** 0.5
         return float(first @ second / lengths) if lengths else 0.0
 
+    @with_shared_docs
     def most_similar(
         self,
         word_or_vector: Any = None,
@@ -223,22 +204,15 @@ class WordVectors:
         max_words: int | None = None,
         among: Iterable[Word] | None = None,
     ) -> list[tuple[Any, float]]:
-        """The `k` nearest words and their scores, best first. Given words are left out.
+        """Find the words that are nearest to a word, a vector or a combination of them.
 
         Parameters
         ----------
-        word_or_vector : str, int or array-like, optional
-        k : int, default=10
-        positive, negative : lists of words or vectors
-            Further things to be near to, and to be far from.
-        method : {"add", "mul"}, default="add"
-            The cosine with the signed sum of the unit vectors (3CosAdd), or the product of the
-            positive cosines over that of the negative ones, each moved into 0..1 (3CosMul).
-        max_words : int or None, default=None
-            Answer only from this many of the commonest words. Without `counts`, those are the
-            first ones, as in published files.
-        among : collection of words or None, default=None
-            Answer only from these words. Those that are not listed are passed over.
+        $similar_to
+        $method
+        $candidates
+
+        $returns_words
         """
         integer(1).check("most_similar", "k", k)
         one_of("add", "mul").check("most_similar", "method", method)
@@ -254,6 +228,7 @@ class WordVectors:
         hits = zip(found.indices[0].tolist(), found.scores[0].tolist(), strict=True)
         return [(words[row], score) for row, score in hits if row not in given][:k]
 
+    @with_shared_docs
     def analogy(
         self,
         a: Word,
@@ -265,11 +240,21 @@ class WordVectors:
         max_words: int | None = None,
         among: Iterable[Word] | None = None,
     ) -> list[tuple[Any, float]]:
-        """`a` is to `b` as `c` is to what? The words nearest to b - a + c, other than those."""
+        """Answer "`a` is to `b` as `c` is to what?" with the words nearest to b - a + c.
+
+        Parameters
+        ----------
+        $analogy
+        $method
+        $candidates
+
+        $returns_words
+        """
         return self.most_similar(
             k=k, positive=[b, c], negative=[a], method=method, max_words=max_words, among=among
         )
 
+    @with_shared_docs
     def search(
         self,
         words_or_vectors: Any,
@@ -278,12 +263,14 @@ class WordVectors:
         max_words: int | None = None,
         among: Iterable[Word] | None = None,
     ) -> SearchResult:
-        """`most_similar` for many queries at once.
+        """Find the nearest words for many queries at once.
 
-        Returns
-        -------
-        scores, indices : ndarray of shape (n_queries, k)
-            `indices` are positions in `words`. A word is not its own neighbour.
+        Parameters
+        ----------
+        $neighbours
+        $candidates
+
+        $returns_neighbours
         """
         integer(1).check("search", "k", k)
         if is_word(words_or_vectors):
@@ -296,19 +283,11 @@ class WordVectors:
             map(self._as_vector, queries), own, k
         )
 
+    @with_shared_docs
     def aligned_to(self, other: WordVectors, *, anchors: Any = None) -> WordVectors:
-        """These vectors, rotated onto another model's space, so that the two can be compared.
+        """Rotate these vectors into another model's space, so that the two can be compared.
 
-        The rotation brings the unit vectors of the shared words as close together as any can
-        (orthogonal Procrustes). It turns all the words and subwords, and changes no cosine.
-
-        Parameters
-        ----------
-        other : WordVectors
-            Dense, and with at least as many dimensions.
-        anchors : collection of words, dict or None, default=None
-            The words to go by, such as those whose meaning has not changed, or a dict from a word
-            to its translation in `other`. None takes all the words that both list.
+        $alignment
 
         Examples
         --------
@@ -322,7 +301,13 @@ class WordVectors:
         return vectors_over(aligned(self._table, other._table, anchors))
 
     def odd_one_out(self, words: Sequence[Word]) -> Word:
-        """The word that lies farthest from the mean of their unit vectors."""
+        """Return the word that lies farthest from the mean of the words' unit vectors.
+
+        Parameters
+        ----------
+        words : list of str or of int
+            At least three words.
+        """
         if isinstance(words, str) or len(words) < 3:
             raise InputError("odd_one_out needs a list of at least three words.")
         units = unit_rows(np.array([self[word] for word in words]))
