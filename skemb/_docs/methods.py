@@ -194,13 +194,15 @@ METHODS = {
         Returns
         -------
         CSR matrix of shape (n_documents, n_documents)
-            The score of each such pair of positions i < j, with document i as the query.
+            The score of each such pair of positions i < j, with document i as the query. BM25 and
+            matching scores are not symmetric, so for them the order of the documents matters.
     """,
     "returns_groups": """
         Returns
         -------
         ndarray of shape (n_documents,)
             Each document's group. Groups are numbered from 0, in the order of their first document.
+            As in `pairs`, BM25 and matching scores make them depend on the order of the documents.
     """,
     "fit_params": """
         **params : dict
