@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import FunctionType
@@ -10,8 +11,9 @@ from typing import Any
 
 import numpy as np
 from numba import config, njit, types
-from numba.core import cgutils
+from numba.core import caching, cgutils
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic, overload
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -43,14 +45,62 @@ def _sources_digest() -> str:
 _DIGEST = _sources_digest()
 
 
+class _GivenFolder(caching.UserProvidedCacheLocator):
+    """`NUMBA_CACHE_DIR`, even if it is read-only, provided that the kernel is there already.
+
+    numba passes over a folder that it cannot write to, such as one in a container's image.
+    """
+
+    def __init__(self, function: Any, source: str) -> None:
+        super().__init__(function, source)
+        self._name = function.__qualname__
+
+    def ensure_cache_path(self) -> None:
+        try:
+            super().ensure_cache_path()
+        except OSError:
+            if not any(f".{self._name}-" in name for name in os.listdir(self.get_cache_path())):
+                raise
+
+
+class _Folders(caching.CompileResultCacheImpl):
+    _locator_classes = (
+        _GivenFolder,
+        caching.InTreeCacheLocator,
+        caching.UserWideCacheLocator,
+        caching.ZipCacheLocator,
+    )
+
+
+class _DiskCache(caching.FunctionCache):
+    """A file that cannot be read or written costs a compilation, and never fails the call."""
+
+    _impl_class = _Folders
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with suppress(OSError):
+            return super().load_overload(signature, context)
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, compiled)
+
+
+class _Kernel(CPUDispatcher):
+    def enable_caching(self) -> None:
+        with suppress(RuntimeError):  # no folder will do: compile in each process
+            self._cache = _DiskCache(self.py_func)
+
+
 def kernel(function: Any, variant: object = "") -> Callable[..., Any]:
     """Compile a function that Python calls: lazily, without the GIL, and cached on disk."""
     named = FunctionType(function.__code__, function.__globals__, argdefs=function.__defaults__)
     named.__qualname__ = f"{function.__name__}{variant}_{_DIGEST}"  # names the cache file
-    try:
-        return njit(cache=True, fastmath=_FASTMATH, **_OPTIONS)(named)
-    except RuntimeError:  # no writable folder: compile in each process
-        return njit(fastmath=_FASTMATH, **_OPTIONS)(named)
+    options = {"nopython": True, "boundscheck": None, "fastmath": _FASTMATH, **_OPTIONS}
+    compiled = _Kernel(named, targetoptions=options)
+    compiled.enable_caching()
+    return compiled
 
 
 def kernel_family(function: Any) -> Callable[[Hashable], Callable[..., Any]]:
