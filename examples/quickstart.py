@@ -14,12 +14,12 @@ print(f"In which era was a passage written? {len(train):,} to train on, {len(tes
 
 embed = TextEmbedder(n_jobs=-1, random_state=0)
 pipeline = Pipeline([("embed", embed), ("classify", LogisticRegression(max_iter=1000))])
-# Rows of unit length want a larger C than the default of 1.
-search = GridSearchCV(pipeline, {"classify__C": [3, 30]}, cv=GroupKFold(2))
+# Rows of unit length want a smaller alpha than the default of 1.
+search = GridSearchCV(pipeline, {"classify__alpha": [0.3, 0.03]}, cv=GroupKFold(2))
 search.fit(train["text"], train["era"], groups=train["address"])
 
 majority = (test["era"] == train["era"].mode()[0]).mean()
-print(f"Best C: {search.best_params_['classify__C']}")
+print(f"Best alpha: {search.best_params_['classify__alpha']}")
 print(f"Held-out accuracy: {search.score(test['text'], test['era']):.1%}")
 print(f"Majority class:    {majority:.1%}")
 
