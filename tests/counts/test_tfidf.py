@@ -131,7 +131,8 @@ def test_partial_fit_says_what_it_cannot_do():
         {"analyzer": "char", "ngram_range": (2, 3)},
     ],
 )
-def test_many_blocks_equal_scikit_learn(options):
+def test_many_blocks_equal_scikit_learn(options, monkeypatch):
+    monkeypatch.setattr("skemb.counts._terms._SORTED_AT_ONCE", 1 << 15)  # so that runs are merged
     texts = zipfian(2500, 60)
     difference = TfIdf(n_jobs=2, **options).fit_transform(texts) - peer(**options).fit_transform(
         texts
