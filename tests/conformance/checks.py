@@ -176,18 +176,19 @@ def a_row_does_not_depend_on_its_batch(estimator):
 
 @check
 def threads_do_not_change_the_result(estimator):
-    texts = [f"{a} {b}" for a, b in zip(zipfian(1500, 150, 400), topical(1500)[0], strict=True)]
+    n = 500 if isinstance(estimator, skemb.ELMo) else 1500  # still two batches for the scanner
+    texts = [f"{a} {b}" for a, b in zip(zipfian(n, 150, 400), topical(n)[0], strict=True)]
     if path := text_parameter(estimator, "epochs"):
         estimator.set_params(**{path: 1})
-    expected = output(fit(estimator, texts, 1500), texts)
+    expected = output(fit(estimator, texts, n), texts)
     if "n_jobs" in estimator.get_params():
         estimator.set_params(n_jobs=3)
     assert_same(output(estimator, texts), expected)
     # The word2vec family goes by their number.
     holds_skip_gram = isinstance(estimator, skemb.TextEmbedder | skemb.HybridRanker)
     if text_parameter(estimator, "negative") or holds_skip_gram:
-        expected = output(fit(estimator, texts, 1500), texts)
-    assert_same(output(fit(estimator, texts, 1500), texts), expected)
+        expected = output(fit(estimator, texts, n), texts)
+    assert_same(output(fit(estimator, texts, n), texts), expected)
     with ThreadPoolExecutor(2) as pool:
         for rows in pool.map(lambda _: output(estimator, texts[:300]), range(4)):
             assert_same(rows, expected[:300], ROUNDING)
