@@ -44,7 +44,7 @@ def refuse(*args, **kwargs):
 tempfile.TemporaryFile = refuse
 """
     uncached = "assert skemb._text.scanner.find_tokens.stats.cache_path is None"
-    assert "cat" in finish(start(refuse_writes + FIT + uncached))
+    assert "cat" in finish(start(refuse_writes + FIT + uncached, NUMBA_CACHE_DIR=""))
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

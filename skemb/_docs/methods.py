@@ -319,7 +319,7 @@ METHODS = {
     "alignment": """
         The rotation brings the unit vectors of the shared words as close together as possible
         (orthogonal Procrustes). It applies to all words and subwords, and changes no cosine between
-        them. With fewer shared words than dimensions it is partly arbitrary, and gives a warning.
+        them. Fewer shared words than dimensions would leave it arbitrary, and are an error.
 
         Parameters
         ----------

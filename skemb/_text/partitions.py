@@ -127,7 +127,7 @@ class Partitions[Partition]:
         """A lazy array of these blocks of rows, or a bag if the sample `no_rows` is a list."""
         from dask import array, bag
 
-        from skemb._text.lazy_sparse import LazySparse
+        from skemb._text.lazy_rows import LazyRows, LazySparse
 
         if isinstance(no_rows, list):
             return bag.from_delayed(self._tasks)
@@ -135,9 +135,8 @@ class Partitions[Partition]:
         rows = array.concatenate(
             [array.from_delayed(task, shape, meta=no_rows) for task in self._tasks]
         )
-        if sparse.issparse(no_rows):
-            return LazySparse(rows.dask, rows.name, rows.chunks, meta=no_rows)
-        return rows
+        kind = LazySparse if sparse.issparse(no_rows) else LazyRows
+        return kind(rows.dask, rows.name, rows.chunks, meta=no_rows)
 
 
 def _read[Result](function: Callable[[Any], Result], partition: Any, number: int) -> Result:

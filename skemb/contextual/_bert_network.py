@@ -107,7 +107,7 @@ class Network:
         expected = [self.in_torch(ids.tolist()) for ids in trials]
         precisions = []
         with self._failure_logged(), preparing():
-            graph = convert(lambda ids: self(ids), example)
+            graph = convert(self, example)
             precisions = ["bf16", "f32"] if self.precision == "auto" and has_bfloat16() else ["f32"]
         for precision in precisions:
             with self._failure_logged():

@@ -58,12 +58,19 @@ def convert(function: Callable[[Any], Any], example: np.ndarray) -> Any:
     """The graph of a function of ids of any shape. It shares the function's weights."""
     frontends = import_openvino().frontend.FrontEndManager()
     import torch
-    from openvino.frontend.pytorch.ts_decoder import TorchScriptPythonDecoder
+    from openvino.frontend.pytorch.fx_decoder import TorchFXPythonDecoder
 
-    ids = torch.from_numpy(example)
-    traced = torch.jit.trace(function, ids, check_trace=False)
+    class Function(torch.nn.Module):
+        def forward(self, ids: Any) -> Any:
+            return function(ids)
+
+    any_shape = dict.fromkeys((0, 1), torch.export.Dim.AUTO)
+    with torch.no_grad():
+        program = torch.export.export(
+            Function(), (torch.from_numpy(example),), dynamic_shapes=(any_shape,), strict=False
+        )
     frontend = frontends.load_by_framework("pytorch")
-    decoder = TorchScriptPythonDecoder(traced, example_input=ids)  # `load` does not keep it alive
+    decoder = TorchFXPythonDecoder.from_exported_program(program)  # `load` does not keep it alive
     return frontend.convert(frontend.load(decoder))
 
 

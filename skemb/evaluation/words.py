@@ -199,7 +199,8 @@ class SimilarityScorer:
     """Score word vectors by Spearman's correlation with similarity judgments of word pairs.
 
     Use it as in ``GridSearchCV(model, grid, scoring=scorer, cv=WholeSplit())``. A pair with an
-    unknown word is not left out but gets the cosine 0. A model that knows no pair raises an error.
+    unknown word is not left out but gets the median of the other pairs' cosines, so it says
+    nothing about the order. A model that knows no pair raises an error.
 
     Parameters
     ----------
@@ -230,7 +231,7 @@ class SimilarityScorer:
         """
         vectors = vectors_of(estimator)
         cosines, scores = _cosines(vectors, self.pairs, self.ignore_case, fewest_known=1)
-        return _correlation(np.nan_to_num(cosines), scores)
+        return _correlation(np.nan_to_num(cosines, nan=np.nanmedian(cosines)), scores)
 
 
 @with_shared_docs

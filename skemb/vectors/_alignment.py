@@ -1,6 +1,5 @@
 """Rotate one model's vectors onto another's (orthogonal Procrustes)."""
 
-import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -31,10 +30,10 @@ def aligned(table: WordTable, other: WordTable, anchors: Any) -> WordTable:
         )
     own_rows, other_rows = _shared_rows(table, other, anchors)
     if len(own_rows) < min(width, len(table.words)):
-        warnings.warn(
-            f"{len(own_rows):,} shared words cannot fix a rotation of {width:,} dimensions, so "
-            "the other words lie partly at random. Give several times as many.",
-            stacklevel=3,
+        raise InputError(
+            f"{len(own_rows):,} shared words cannot fix a rotation of {width:,} dimensions, so the "
+            "other words would lie partly at random. Give several times as many words, or fit "
+            "with a lower n_components."
         )
     products = np.zeros((width, other_width))
     for start in range(0, len(own_rows), _BLOCK_WORDS):

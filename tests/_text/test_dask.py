@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.callback import FitCallback
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline, make_union
@@ -39,7 +40,7 @@ TEXTS = [*zipfian(300, 20, 400), *[""] * 100, *topical(100)[0]]  # one partition
 SMALL = {"n_components": 16, "random_state": 0}
 
 
-class AfterEpoch:
+class AfterEpoch(FitCallback):
     """A callback that stops the fit if its function says so."""
 
     def __init__(self, function):

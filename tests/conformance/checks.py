@@ -241,7 +241,7 @@ def classifying(estimator, **options):
     steps = [estimator]
     if not is_classifier(estimator):
         gives_tokens = isinstance(estimator, skemb.Phrases)
-        steps += [skemb.CBOW(random_state=0)] * gives_tokens + [LogisticRegression(C=1e4)]
+        steps += [skemb.CBOW(random_state=0)] * gives_tokens + [LogisticRegression(alpha=1e-4)]
     return make_pipeline(*steps, **options)
 
 

@@ -228,3 +228,12 @@ def test_a_mutation_gives_rows_or_an_input_error(file):
             except InputError:
                 continue
     assert n_read > N_MUTATIONS / 10
+
+
+def test_the_similarity_scorer_does_not_reward_dropping_an_unrelated_word():
+    angles = {"a": 0, "near": 0.1, "middle": 0.2, "far": 0.3, "farther": 0.4}
+    vectors = {word: [np.cos(angle), np.sin(angle)] for word, angle in angles.items()}
+    scorer = SimilarityScorer([("a", word, -angle) for word, angle in [*angles.items()][1:]])
+    assert scorer(WordVectors(vectors, [*vectors.values()])) == pytest.approx(1)
+    del vectors["farther"]
+    assert scorer(WordVectors(vectors, [*vectors.values()])) < 0.7

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
-from sklearn.callback import ScoringMonitor
+from sklearn.callback import FitCallback, ScoringMonitor
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
@@ -28,7 +28,7 @@ WORD_MODELS = [
 ]
 
 
-class Watcher:
+class Watcher(FitCallback):
     """Keeps each epoch's model, and stops after epoch `last`."""
 
     def __init__(self, last=None):
@@ -94,7 +94,7 @@ def test_a_callback_watches_a_batch():
 
 
 def test_scikit_learns_monitor_scores_each_epoch():
-    monitor = ScoringMonitor(scoring="accuracy")
+    monitor = ScoringMonitor(scoring_train="accuracy")
     FastTextClassifier(**SMALL).set_callbacks(monitor).fit(TEXTS, LABELS)
     scores = [row["accuracy"] for row in monitor.get_logs().data if row["task_name"] == "epoch"]
     assert len(scores) == 4

@@ -34,7 +34,7 @@ def test_anchors_may_be_some_words_or_translations():
         assert_allclose(VECTORS.aligned_to(other, anchors=anchors).matrix, MATRIX @ TURN, atol=1e-4)
     with pytest.raises(InputError, match="share no word"):
         VECTORS.aligned_to(foreign)
-    with pytest.warns(UserWarning, match="3 shared words cannot fix"):
+    with pytest.raises(InputError, match="3 shared words cannot fix"):
         VECTORS.aligned_to(spoilt, anchors=WORDS[:3])
 
 

@@ -1,12 +1,22 @@
-"""A lazy Dask array of sparse blocks that scikit-learn's estimators can take."""
+"""Lazy Dask arrays of rows that scikit-learn's estimators can take."""
 
+import math
 from typing import Any
 
 from dask.array import Array
 from scipy import sparse
 
 
-class LazySparse(Array):
+class LazyRows(Array):
+    """scikit-learn asks for the length, which Dask knows only once it has made the blocks."""
+
+    def __len__(self) -> int:
+        if math.isnan(self.shape[0]):
+            self.compute_chunk_sizes()
+        return self.shape[0]
+
+
+class LazySparse(LazyRows):
     """Unlike a dense one, a sparse Dask array cannot compute itself through `__array__`.
 
     This one is also an instance of scipy's sparse arrays, as proxies are, in a format of its own.
