@@ -8,6 +8,7 @@ is repeated across the lanes and a vector across the tile.
 import operator
 from collections.abc import Callable
 from functools import partial, reduce
+from itertools import product
 from typing import Any
 
 from llvmlite import ir
@@ -149,6 +150,21 @@ prefetch_to_read = _prefetcher(will_write=False)
 
 
 @intrinsic
+def do_not_unroll(_: Any) -> Any:
+    """For a loop that needs all of AVX2's 16 registers. Unrolled, it would keep its sums in memory.
+
+    This is no instruction at all, but LLVM may not put a `convergent` one under a new branch.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        if LANES == 8:
+            nothing = ir.InlineAsm(ir.FunctionType(ir.VoidType(), []), "", "", side_effect=True)
+            builder.call(nothing, [], attrs=("convergent", "nounwind"))
+
+    return types.void(), generate
+
+
+@intrinsic
 def tile_at(_: Any, matrix: Any, row: Any, column: Any, like: Any) -> Any:
     """As many numbers from (row, column) on as the tile `like` has items."""
     result = types.UniTuple(matrix.dtype, len(like))
@@ -272,6 +288,30 @@ def weighted_sum(_: Any, weights: Any, vectors: Any, start: Any) -> Any:
         return builder.fadd(*sums)
 
     return start(weights, vectors, start), generate
+
+
+@intrinsic
+def add_products(_: Any, vectors: Any, matrix: Any, rows: Any, column: Any, sums: Any) -> Any:
+    """Each of two vectors times its tile of `rows`, added to its tile of `sums`.
+
+    The two take turns, so that a row that stands in both tiles is in a register only briefly.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def items(tile: Any) -> list[Any]:
+            return cgutils.unpack_tuple(builder, tile)
+
+        factors, kinds = items(values[0]), (matrix, rows[0].dtype, column)
+        own_rows, totals = ([*map(items, items(values[i]))] for i in (2, 4))
+        for i, side in product(range(len(rows[0])), range(2)):
+            place = values[1], own_rows[side][i], values[3]
+            pointer = address(context, builder, kinds, place, LANES)
+            row = builder.load(pointer, align=4, typ=factors[side].type)
+            totals[side][i] = _fused(builder, factors[side], row, totals[side][i])
+        tiles = [context.make_tuple(builder, sums[0], own) for own in totals]
+        return context.make_tuple(builder, sums, tiles)
+
+    return sums(vectors, matrix, rows, column, sums), generate
 
 
 @intrinsic

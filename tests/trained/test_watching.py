@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
-from sklearn.callback import FitCallback, ScoringMonitor
+from sklearn.callback import AutoPropagatedCallbackMixin, FitCallback, ScoringMonitor
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
@@ -96,13 +96,16 @@ def test_a_callback_watches_a_batch():
 def test_scikit_learns_monitor_scores_each_epoch():
     monitor = ScoringMonitor(scoring_train="accuracy")
     FastTextClassifier(**SMALL).set_callbacks(monitor).fit(TEXTS, LABELS)
-    scores = [row["accuracy"] for row in monitor.get_logs().data if row["task_name"] == "epoch"]
+    scores = [row["accuracy"] for row in monitor.get_logs().train_scores if row["task_name"] == "epoch"]
     assert len(scores) == 4
     assert scores[-1] > 0.9
 
 
 def test_a_pipeline_hands_its_callbacks_down():
-    watcher = Watcher()
+    class Inherited(AutoPropagatedCallbackMixin, Watcher):
+        pass
+
+    watcher = Inherited()
     watcher.max_propagation_depth = None
     pipeline = make_pipeline(SkipGram(**SMALL), LogisticRegression()).set_callbacks(watcher)
     pipeline.fit(TEXTS, LABELS)

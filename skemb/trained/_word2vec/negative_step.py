@@ -12,6 +12,7 @@ from skemb._native.simd import (
     Vector,
     add_to,
     differs,
+    do_not_unroll,
     fma,
     join,
     load,
@@ -89,6 +90,7 @@ def step_together(
             predicted = load(contexts, targets, column)
             changes = zeros(targets)
             for i in range(n_rows):
+                do_not_unroll()
                 gradients = tile_at(space.gradients, 0, i * SCORE_LANES, targets)
                 vector = load(matrix, rows[i], column)
                 changes = fma(gradients, vector, changes)
@@ -144,6 +146,7 @@ def step_abreast(
             predicted = load(contexts, shared, column)
             changes = zeros(shared)
             for i in range(n_rows):
+                do_not_unroll()
                 gradients = tile_at(space.gradients, 0, i * SCORE_LANES, negatives.tile)
                 vector = load(matrix, rows[i], column)
                 target = load(contexts, first_targets[0, i], column)

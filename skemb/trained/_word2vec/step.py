@@ -12,7 +12,9 @@ from skemb._native.simd import (
     SCORE_LANES,
     Tile,
     Vector,
+    add_products,
     add_to,
+    do_not_unroll,
     exponent,
     fma,
     lane_sums,
@@ -111,11 +113,11 @@ def pair_scores(
     matrix: np.ndarray, rows: Tile, contexts: np.ndarray, targets: tuple[Tile, Tile]
 ) -> Vector:
     """The products of two input rows with a tile of targets each, in SCORE_LANES for each."""
-    first = second = zeros(targets[0])
+    sums = zeros(targets[0]), zeros(targets[1])
     for column in range(0, contexts.shape[1], LANES):
-        first = fma(load(matrix, rows[0], column), load(contexts, targets[0], column), first)
-        second = fma(load(matrix, rows[1], column), load(contexts, targets[1], column), second)
-    return lane_sums(first, second)
+        do_not_unroll()
+        sums = add_products(load(matrix, rows, column), contexts, targets, column, sums)
+    return lane_sums(sums[0], sums[1])
 
 
 @inlined
