@@ -105,9 +105,9 @@ def inputs(folder):
 
 
 def best_time(work):
-    """A quick call is repeated."""
+    """A quick call is repeated, since the first pays for touching fresh memory."""
     times = []
-    while len(times) < 20 and sum(times) < 0.1:
+    while len(times) < 20 and sum(times) < (0.1 if len(times) > 2 else 0.5):
         ROWS.clear()  # or BertEmbedder would only look its rows up
         start = time.perf_counter()
         work()

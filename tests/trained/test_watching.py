@@ -96,7 +96,9 @@ def test_a_callback_watches_a_batch():
 def test_scikit_learns_monitor_scores_each_epoch():
     monitor = ScoringMonitor(scoring_train="accuracy")
     FastTextClassifier(**SMALL).set_callbacks(monitor).fit(TEXTS, LABELS)
-    scores = [row["accuracy"] for row in monitor.get_logs().train_scores if row["task_name"] == "epoch"]
+    scores = [
+        row["accuracy"] for row in monitor.get_logs().train_scores if row["task_name"] == "epoch"
+    ]
     assert len(scores) == 4
     assert scores[-1] > 0.9
 

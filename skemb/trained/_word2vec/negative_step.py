@@ -7,6 +7,7 @@ import numpy as np
 from skemb._native.jit import inlined
 from skemb._native.simd import (
     LANES,
+    LINE,
     SCORE_LANES,
     Tile,
     Vector,
@@ -16,6 +17,7 @@ from skemb._native.simd import (
     fma,
     join,
     load,
+    load_score_pair,
     load_scores,
     prefetch,
     store,
@@ -81,9 +83,12 @@ def step_together(
         own_signs = _signs_at(draws, t, t, tile_number)
         upcoming = _targets_at(draws, t + AHEAD, t + AHEAD, tile_number)
         for i in range(0, n_rows, 2):
+            scores = pair_scores(matrix, (rows[i], rows[i + 1]), contexts, (targets, targets))
+            store(space.gradients, 0, i * SCORE_LANES, scores)
+        for i in range(0, n_rows, 2):  # in a loop of their own, these long chains overlap
             has_partner = np.float32(i + 1 < n_rows)
             signs = join(own_signs, own_signs * has_partner)
-            scores = pair_scores(matrix, (rows[i], rows[i + 1]), contexts, (targets, targets))
+            scores = load_score_pair(space.gradients, 0, i * SCORE_LANES)
             found = logistic_gradients(scores, signs, signs * rate, space)
             store(space.gradients, 0, i * SCORE_LANES, found)
         for column in range(0, contexts.shape[1], LANES):
@@ -95,7 +100,8 @@ def step_together(
                 vector = load(matrix, rows[i], column)
                 changes = fma(gradients, vector, changes)
                 store(matrix, rows[i], column, weighted_sum(gradients, predicted, vector))
-            prefetch(contexts, upcoming, column)
+            if column % LINE == 0:
+                prefetch(contexts, upcoming, column)
             add_to(contexts, targets, column, changes)
 
 
