@@ -52,12 +52,15 @@ def isolated(function, *arguments):
 
 
 def in_turn(contenders, runs=1):
-    """The contenders alternate, and each gives the result of its median run."""
+    """The contenders alternate. Each gives the result of its median run, with its highest peak."""
     found = [{name: run() for name, run in contenders.items()} for _ in range(runs)]
-    return {
-        name: sorted((one[name] for one in found), key=itemgetter("Seconds"))[runs // 2]
-        for name in contenders
-    }
+
+    def median(results):
+        peaks = [result["Peak MB"] for result in results if "Peak MB" in result]
+        middle = sorted(results, key=itemgetter("Seconds"))[runs // 2]
+        return middle | {"Peak MB": max(peaks)} if peaks else middle
+
+    return {name: median([one[name] for one in found]) for name in contenders}
 
 
 def compare(family, task, contenders, *shared, runs=1):

@@ -16,7 +16,7 @@ from sklearn.preprocessing import normalize
 
 import skemb
 
-# Each Han character is a token, as in skemb, so that both sides have the same work.
+# Each Han character is a token. skemb's count models also take pairs, and so have more work there.
 SPLIT = re.compile(r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+").findall
 
 

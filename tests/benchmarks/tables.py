@@ -15,7 +15,7 @@ def report(family, task, results):
     """
     (_, ours), *peers = results.items()
     peers.sort(key=lambda peer: peer[1]["Seconds"])
-    ratios = [f"{name} {peer['Seconds'] / ours['Seconds']:.1f}x" for name, peer in peers]
+    ratios = [f"{name} {ratio(peer['Seconds'] / ours['Seconds'])}" for name, peer in peers]
     shown = [ours, *(peer for _, peer in peers[:1])]
     qualities = dict.fromkeys(name for result in shown for name in result if name not in COSTS)
 
@@ -29,6 +29,10 @@ def report(family, task, results):
         "Quality": "; ".join(f"{name} {side_by_side(name)}" for name in qualities),
     }
     print_table(family, {task: row})
+
+
+def ratio(value):
+    return f"{value:.1f}x" if value >= 0.1 else f"{value:.2f}x"
 
 
 def duration(seconds):

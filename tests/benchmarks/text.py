@@ -74,7 +74,7 @@ class StemmedBm25s:
 
         self.index = bm25s.BM25(backend="numba")
         self.index.compile()
-        self.n_documents_ = len(texts)
+        self.n_documents_, self.ids_ = len(texts), np.arange(len(texts))
         self.index.index(self._tokens(texts), show_progress=False)
         return self
 
