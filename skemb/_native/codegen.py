@@ -7,6 +7,7 @@ from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
+from numba.extending import intrinsic
 
 _INT = ir.IntType(32)
 
@@ -74,3 +75,18 @@ def address(context: Any, builder: Any, kinds: Any, values: Any, lanes: int) -> 
 def repeated(builder: Any, number: Any, lanes: int) -> Any:
     vector = builder.insert_element(ir.VectorType(number.type, lanes)(None), number, _INT(0))
     return shuffle(builder, vector, vector, [0] * lanes)
+
+
+@intrinsic
+def do_not_unroll(_: Any) -> Any:
+    """For a loop that needs all of AVX2's 16 registers. Unrolled, it would keep its sums in memory.
+
+    This is no instruction at all, but LLVM may not put a `convergent` one under a new branch.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        if not cpu_has("avx512f"):
+            nothing = ir.InlineAsm(ir.FunctionType(ir.VoidType(), []), "", "", side_effect=True)
+            builder.call(nothing, [], attrs=("convergent", "nounwind"))
+
+    return types.void(), generate

@@ -150,21 +150,6 @@ prefetch_to_read = _prefetcher(will_write=False)
 
 
 @intrinsic
-def do_not_unroll(_: Any) -> Any:
-    """For a loop that needs all of AVX2's 16 registers. Unrolled, it would keep its sums in memory.
-
-    This is no instruction at all, but LLVM may not put a `convergent` one under a new branch.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        if LANES == 8:
-            nothing = ir.InlineAsm(ir.FunctionType(ir.VoidType(), []), "", "", side_effect=True)
-            builder.call(nothing, [], attrs=("convergent", "nounwind"))
-
-    return types.void(), generate
-
-
-@intrinsic
 def tile_at(_: Any, matrix: Any, row: Any, column: Any, like: Any) -> Any:
     """As many numbers from (row, column) on as the tile `like` has items."""
     result = types.UniTuple(matrix.dtype, len(like))

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skemb._native.codegen import do_not_unroll
 from skemb._native.jit import inlined
 from skemb._native.simd import (
     LANES,
@@ -13,7 +14,6 @@ from skemb._native.simd import (
     Vector,
     add_to,
     differs,
-    do_not_unroll,
     fma,
     join,
     load,
@@ -73,8 +73,9 @@ def step_together(
 ) -> None:
     """Train all of `rows[:n_rows]` to predict the targets of position t.
 
-    For each tile of targets, a first pass scores the rows two at a time. A second one goes over
-    the columns, and moves both sides while the targets' vectors are in registers.
+    For each tile of targets, a first pass scores the rows two at a time, and a second turns the
+    scores into gradients. A last one goes over the columns, and moves both sides while the targets'
+    vectors are in registers.
     """
     space = draws.workspace
     rate = draws.rates[np.uint64(t)]

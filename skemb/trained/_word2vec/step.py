@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skemb._native.codegen import do_not_unroll
 from skemb._native.jit import inlined
 from skemb._native.padding import padded_zeros
 from skemb._native.simd import (
@@ -14,7 +15,6 @@ from skemb._native.simd import (
     Vector,
     add_products,
     add_to,
-    do_not_unroll,
     exponent,
     fma,
     lane_sums,
