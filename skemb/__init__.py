@@ -22,7 +22,7 @@ from skemb.trained.word2vec import CBOW, SkipGram
 from skemb.vectors.centroid import CentroidDocEmbedder
 from skemb.vectors.word_vectors import WordVectors
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "CBOW",
