@@ -5,6 +5,7 @@ A folder that exists is never written again: it stands for the files that users 
 """
 
 import contextlib
+import copy
 import pickle
 import shutil
 from pathlib import Path
@@ -221,7 +222,12 @@ def as_array(value):
 def observed(name, model):
     if name.endswith(("-unfitted", "-waiting")):
         return answers(model.partial_fit(TEXTS))
-    return answers(model) | attributes(model)
+    found = answers(model) | attributes(model)
+    if name.endswith("-partial") and hasattr(model, "word_vectors_"):
+        # The vectors are a running mean, which goes on towards the trained ones even at no rate.
+        idle = copy.copy(model).set_params(learning_rate=1e-9).partial_fit(BATCH)
+        found["idle"] = idle.word_vectors_[model.word_vectors_.words]
+    return found
 
 
 def store():
