@@ -1,5 +1,6 @@
 """Rows as text: word2vec's, which fastText's .vec shares; GloVe's, without a header; and tables."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 from typing import NamedTuple
@@ -28,6 +29,8 @@ _SHORTEST_CUT_WORD = 48  # bytes; word2vec's own limit is higher
 _MOST_NUMBERS_IN_WORD = 7  # with more, or as many as a row has, it is the remains of a row
 _UNCOUNTED = "<unk>"  # which Stanford's program adds after the rows that its header counts
 _NEWLINE, _RETURN, _TAB = b"\n\r\t"
+_FIELD_SEPARATOR = re.compile(rb"[\s,;]+")
+_FEWEST_ALIKE = 8  # numbers with as many decimals, which show that the writer fixed that number
 
 
 class _Parsed(NamedTuple):
@@ -64,13 +67,13 @@ def read_text(reader: Reader, options: ReadOptions, layout: Layout, trusts_words
                 raise long_line_error(n_lines + 1)
             raise bad_line_error(line, n_lines + 1, layout)
 
-    chunks = takewhile(lambda _: rows.size < limit, _whole_lines(reader))
+    chunks = takewhile(lambda _: rows.size < limit, _whole_lines(reader, options.limit is None))
     run_jobs(lambda data: _parse(data, layout), chunks, options.n_jobs, collect)
     _check_words(words, layout, limit, trusts_words)
     return words.table(rows.finish())
 
 
-def _whole_lines(reader: Reader) -> Iterator[bytes]:
+def _whole_lines(reader: Reader, needs_last: bool) -> Iterator[bytes]:
     """Chunks that end in a newline. A line past the limit comes alone, cut, and last."""
     rest = b""
     while data := reader.read():
@@ -83,7 +86,22 @@ def _whole_lines(reader: Reader) -> Iterator[bytes]:
             yield b"".join([rest, whole, newline])
         rest = tail if newline else rest + tail
     if rest:
+        if needs_last:
+            _require_whole_last_number(rest)
         yield rest + b"\n"
+
+
+def _require_whole_last_number(line: bytes) -> None:
+    """A last line may lack its newline. But a number that is cut short would still be a number."""
+    *others, last = _FIELD_SEPARATOR.split(line)[-_FEWEST_ALIKE - 1 :]
+    lengths = {len(number.partition(b".")[2]) for number in others}
+    is_alike = len(others) == _FEWEST_ALIKE and len(lengths) == 1
+    if is_alike and last and len(last.partition(b".")[2]) < lengths.pop():
+        raise VectorFileError(
+            f"The file ends in {last[:30].decode('latin-1')!r}, which has fewer digits than the "
+            "numbers before it. It is probably cut short: download it again. If it is whole, add "
+            "a newline at its end."
+        )
 
 
 def _line_of(row: int, data: bytes, layout: Layout) -> int:

@@ -134,3 +134,16 @@ def promising_terabytes(text):
 def test_a_stream_past_a_limit_is_refused_early(start, unit, message):
     with pytest.raises(VectorFileError, match=message):
         WordVectors.load(Endless(start, unit))
+
+
+@pytest.mark.parametrize("style", ["{:.6f}", "{:.3e}"])
+@pytest.mark.parametrize("header", ["", "2 10\n"])
+def test_a_cut_in_the_last_number_is_noticed(style, header):
+    row = " ".join(style.format(1.25e-3 * i) for i in range(-4, 6))
+    text = f"{header}cat {row}\ndog {row}"
+    for whole in text, text + " ", text[:-2].rstrip("e-") + "\n":
+        assert load(whole).words == ("cat", "dog")
+    for n_lost in range(1, len(style.format(1))):
+        with pytest.raises(ValueError, match="cut short"):
+            load(text[:-n_lost])
+        assert load(text[:-n_lost], limit=1).words == ("cat",)
