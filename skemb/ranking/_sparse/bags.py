@@ -40,8 +40,8 @@ class TextReader(NamedTuple):
     def read(self, X: Documents, n_jobs: int | None) -> Bags:
         analyzer = self.analyzer
         if analyzer.kind == "word" and analyzer.longest == 1:  # whose terms need no trie
-            words, corpus = analyzer.tokenizer.encode_all(X, n_jobs)
-            return Bags(Spellings.of(words), count_all_terms(corpus, n_jobs))
+            words, corpus = analyzer.tokenizer.encode_packed(X, n_jobs)
+            return Bags(Spellings.of_packed(words), count_all_terms(corpus, n_jobs))
         terms, reading = analyzer.discover(X, n_jobs, may_be_empty=True, min_count=1)
         writer = RowWriter(terms.n_columns, len(reading.documents.ids))
         analyzer.count_blocks(reading, terms, n_jobs, writer.append)
