@@ -15,7 +15,7 @@ from skemb._text.characters import (
     SINGLE,
     UNSPACED,
 )
-from skemb._text.unspaced import write_stretch
+from skemb._text.unspaced import SENTENCES, write_stretch
 from skemb._text.writing import (
     N_TABULATED,
     PADDING,
@@ -136,7 +136,9 @@ def _write_text(
         if end == position and kinds[points[position]] >= UNSPACED:
             end, n_tokens = write_stretch(tokens, points, position, stop, kinds, purpose, n_tokens)
         elif end == position:
-            end, n_tokens = _write_symbol(tokens, points, position, kinds, marks_breaks, n_tokens)
+            end, n_tokens = _write_symbol(
+                tokens, points, position, kinds, purpose, marks_breaks, n_tokens
+            )
         size, inside = tokens.bounds[n_tokens], 0
         position = end
 
@@ -147,6 +149,7 @@ def _write_symbol(
     points: np.ndarray,
     position: int,
     kinds: np.ndarray,
+    purpose: int,
     marks_breaks: bool,
     n_tokens: int,
 ) -> tuple[int, int]:
@@ -156,6 +159,8 @@ def _write_symbol(
         end = emoji_end(points, position, kinds)
         return end, write_token(tokens, points, position, end, n_tokens)
     if marks_breaks and PUNCTUATION <= kind <= SIGN:
+        if purpose == SENTENCES:
+            return position + 1, write_token(tokens, points, position, position + 1, n_tokens)
         is_between_letters = kinds[points[position - 1]] == kinds[points[position + 1]] == LETTER
         if not (is_between_letters and points[position] in _WITHIN_WORDS):
             size = write_point(tokens, _BREAK_POINT, tokens.bounds[n_tokens])

@@ -12,6 +12,7 @@ COUNTS = 0  # letters and their pairs, even inside a word that was cut out with 
 WINDOWS = 1  # the same, but such a word stands alone
 SEQUENCES = 2  # no pairs, so that each character is in one token
 KNOWN_WORDS = 3  # the same, and a known word is found even inside one that was cut out
+SENTENCES = 4  # as SEQUENCES, and a marked break is its own punctuation mark
 
 _LONGEST_KOREAN_WORD = 8
 _LONGEST_WORD = 4

@@ -28,7 +28,7 @@ from skemb._text.alphabet import alphabetical_order
 from skemb._text.corpus import Corpus
 from skemb._text.documents import Documents
 from skemb._text.tokenizer import Tokenizer
-from skemb._text.unspaced import SEQUENCES
+from skemb._text.unspaced import SENTENCES, SEQUENCES
 from skemb._text.vocabulary import (
     Vocabulary,
     commonest_words,
@@ -79,7 +79,8 @@ class ELMo(CallbackSupportMixin, TextTransformer[ElmoModel, _Record]):
     Parameters
     ----------
     weights : path or None, default=None
-        An HDF5 file of published ELMo weights. With it, `fit` does not train the network.
+        An HDF5 file of published ELMo weights. With it, `fit` does not train the network, and each
+        punctuation mark is a token.
     options : path, dict or None, default=None
         The options.json file that belongs to `weights`, or its contents. Without `weights`, it
         sets the sizes of the network to train.
@@ -238,6 +239,8 @@ class ELMo(CallbackSupportMixin, TextTransformer[ElmoModel, _Record]):
         require_targets(self.layer_mix, y)
         require_extra("ELMo", "torch", "h5py")
         tokenizer = Tokenizer.of(self, SEQUENCES)
+        if self.weights is not None:  # they were trained with punctuation
+            tokenizer = replace(tokenizer, purpose=SENTENCES, marks_breaks=True)
         options = self._options()
         counted, corpus = count_words(X, tokenizer, self.n_jobs)
         counted, corpus = keep_words(counted, corpus, alphabetical_order(counted.words))

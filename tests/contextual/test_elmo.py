@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,14 @@ def published(tmp_path):
         file.update(weights)
     (tmp_path / "options.json").write_text(json.dumps(model.options_), "utf-8-sig")
     return {"weights": tmp_path / "weights.hdf5", "options": tmp_path / "options.json"}
+
+
+def test_published_weights_see_punctuation(published):
+    text = "Well, it's 3.5% (or so)... C++? 猫。"
+    tokens = "Well , it ' s 3.5 % ( or so ) . . . C++ ? 猫 。".split()
+    model = pickle.loads(pickle.dumps(ELMo(**published).fit(TOY)))
+    assert model.embed_tokens([text])[0][0] == tokens
+    assert_array_equal(model.transform([text]), model.transform([tokens]))
 
 
 def test_it_equals_the_plain_network(published):
