@@ -22,6 +22,8 @@ _IDLE_JOINERS = regex.compile(
 )
 _SPLIT_VOWELS = {"\u0e4d\u0e32": "ำ", "\u0ecd\u0eb2": "ຳ"}
 _FINAL_SIGMA = re.compile(r"σ(?<=[\w\u0300-\u036f]σ)(?![\w\u0300-\u036f])")
+_ASCII_WORDS = re.compile(r"(\0(?:[\x01-\x7f]*+\0)*+)")  # none or more, with all their NULs
+_LONG_TEXT = 1000
 
 # Other marks, such as the voicing mark of が, make a different letter.
 _DIACRITICS = "\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\ufe20-\ufe2f"
@@ -49,6 +51,16 @@ class Folding(NamedTuple):
         if self.strip_accents:
             text = _plain_letters().apply(_ACCENTS.sub("", unicodedata.normalize("NFD", text)))
         return unicodedata.normalize("NFC", text)
+
+    def apply_to_words(self, text: str) -> str:
+        """The same for words between NULs. A few accents must not slow down all the ASCII."""
+        n_ascii = len(text.encode("ascii", "ignore")) if len(text) > _LONG_TEXT else 0
+        if self.is_turkish or not 0.9 * len(text) < n_ascii < len(text):
+            return self.apply(text)
+        pieces = _ASCII_WORDS.split(text)
+        pieces[::2] = self.apply("\0".join(pieces[::2])).split("\0")
+        pieces[1::2] = map(self.apply, pieces[1::2])
+        return "".join(pieces)
 
     def _fold_case(self, text: str) -> str:
         """Unicode's case folding, but İ and ı are i, and a word still ends in ς."""

@@ -31,7 +31,7 @@ class Normalizer:
     def words(self, spellings: bytes) -> bytes:
         """One that is dropped becomes the empty word."""
         only_folds = not self.stop_words and self._stems is None
-        return utf8.edited(spellings, self.folding.apply if only_folds else self._words)
+        return utf8.edited(spellings, self.folding.apply_to_words if only_folds else self._words)
 
     def fallbacks(self, words: bytes) -> bytes:
         return words if self.fallback is None else utf8.edited(words, self.fallback.apply)
@@ -65,7 +65,7 @@ class Normalizer:
         return np.fromiter(found, np.int32, len(words))
 
     def _words(self, text: str) -> str:
-        text = self.folding.apply(text)
+        text = self.folding.apply_to_words(text)
         words = text.split("\0")
         if stop_words := self.stop_words:
             forms = self.fallback.apply(text).split("\0") if self.fallback else words

@@ -1,5 +1,6 @@
 """One word is one token, however it was encoded."""
 
+import itertools
 import unicodedata
 
 import pytest
@@ -101,3 +102,12 @@ def test_composed_and_decomposed_text_agree(text, strip_accents):
     forms = [unicodedata.normalize(form, text) for form in ("NFC", "NFD")]
     composed, decomposed = tokenize(forms, strip_accents=strip_accents)
     assert composed == decomposed
+
+
+@pytest.mark.parametrize("options", [*itertools.product([False, True], repeat=3)])
+@pytest.mark.parametrize("end", ["", "\0", "\0É"])
+def test_many_words_fold_as_each_does_alone(options, end):
+    odd = ["Straße", "ΟΔΟΣ", "e\u0301", "\u0301", "ﬁne", "\u00ad", "", "İI", "a\u200c", "\udcff"]
+    words = [*odd, *(word for one in odd for word in [one, *["ASCII", "word"] * 30])]
+    text, folding = "\0".join(words) + end, Folding(*options)
+    assert folding.apply_to_words(text).split("\0") == [*map(folding.apply, text.split("\0"))]
