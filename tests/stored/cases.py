@@ -176,9 +176,10 @@ def live_rankers():
 
 def contextual_models():
     yield "ELMo", fitted(skemb.ELMo(n_components=4, epochs=1, layer_mix="learn", random_state=0))
-    bert = skemb.BertEmbedder(BERT_FOLDER, layers=[0, 2], max_length=12, layer_mix=[1, 2])
+    exact = {"precision": "float32"}  # or the rows would depend on whether the CPU has bfloat16
+    bert = skemb.BertEmbedder(BERT_FOLDER, layers=[0, 2], max_length=12, layer_mix=[1, 2], **exact)
     yield "BertEmbedder", fitted(bert)
-    yield "BertEmbedder-cls", fitted(skemb.BertEmbedder(BERT_FOLDER, pooling="cls"))
+    yield "BertEmbedder-cls", fitted(skemb.BertEmbedder(BERT_FOLDER, pooling="cls", **exact))
 
 
 def answers(model):
