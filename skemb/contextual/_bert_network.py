@@ -15,7 +15,7 @@ from skemb._native.caching import derived
 from skemb._native.threads import run_jobs
 from skemb.contextual._bert_checkpoint import Checkpoint, preparing
 from skemb.contextual._bert_pieces import Window
-from skemb.contextual._openvino import Compiled, convert, has_bfloat16
+from skemb.contextual._openvino import Compiled, convert, gains_by_bfloat16
 from skemb.contextual._torch import length_batches
 
 # Pieces in a batch, and padding among them. On a CPU more would leave the cache, and padding
@@ -108,7 +108,8 @@ class Network:
         precisions = []
         with self._failure_logged(), preparing():
             graph = convert(self, example)
-            precisions = ["bf16", "f32"] if self.precision == "auto" and has_bfloat16() else ["f32"]
+            tries_bfloat16 = self.precision == "auto" and gains_by_bfloat16()
+            precisions = ["bf16", "f32"] if tries_bfloat16 else ["f32"]
         for precision in precisions:
             with self._failure_logged():
                 compiled = Compiled(graph, precision)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from joblib import cpu_count
+from numba.core.codegen import get_host_cpu_features
 
 from skemb._native.jit import fork_safe
 
@@ -48,10 +49,13 @@ def import_openvino() -> Any:
             del sys.modules[_TELEMETRY]
 
 
-def has_bfloat16() -> bool:
-    """Whether the CPU has instructions for it. Emulating it is slower than float32."""
+def gains_by_bfloat16() -> bool:
+    """It takes instructions for it. Intel's are slower than float32, except for those of AMX."""
     openvino = import_openvino()
-    return openvino.Core().get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16
+    core = openvino.Core()
+    is_able = core.get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16
+    is_intel = "Intel" in core.get_property("CPU", "FULL_DEVICE_NAME")
+    return is_able and (not is_intel or "+amx-bf16" in get_host_cpu_features().split(","))
 
 
 def convert(function: Callable[[Any], Any], example: np.ndarray) -> Any:

@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler, normalize
 
 import skemb
 from examples.addresses import train_and_test
-from skemb._native.codegen import cpu_has
+from skemb.contextual._openvino import gains_by_bfloat16
 from tests.benchmarks import data, quality
 from tests.benchmarks.harness import (
     HEADLINE_RUNS,
@@ -159,7 +159,7 @@ def runtimes():
         "sentence-transformers": sentence_transformers,
         "ONNX Runtime": onnx_runtime,
     }
-    if cpu_has("avx512bf16"):
+    if gains_by_bfloat16():
         found["sentence-transformers"] = partial(sentence_transformers, "bfloat16", (16, 32, 128))
     return found | {"OpenVINO": lambda: openvino("LATENCY") + openvino("THROUGHPUT")}
 

@@ -57,9 +57,25 @@ def test_openvino_takes_the_model(openvino, kind):
     assert runtime_precision(BertEmbedder(tiny_model(kind), precision="float32").fit(TOY)) == "f32"
 
 
+@pytest.mark.parametrize(
+    ("name", "hint", "features", "gains"),
+    [
+        ("AMD EPYC", "f32", "+avx2", False),
+        ("AMD EPYC", "bf16", "+avx512bf16,-amx-bf16", True),
+        ("Intel(R) Xeon(R)", "bf16", "+avx512bf16,-amx-bf16", False),
+        ("Intel(R) Xeon(R)", "bf16", "+avx512bf16,+amx-bf16", True),
+    ],
+)
+def test_which_cpus_gain_by_bfloat16(openvino, monkeypatch, name, hint, features, gains):
+    told = {"FULL_DEVICE_NAME": name, "INFERENCE_PRECISION_HINT": getattr(openvino.Type, hint)}
+    monkeypatch.setattr(openvino.Core, "get_property", lambda _, device, key: told[key])
+    monkeypatch.setattr(_openvino, "get_host_cpu_features", lambda: features)
+    assert _openvino.gains_by_bfloat16() == gains
+
+
 def test_the_precision_follows_the_cpu(openvino):
-    is_able = "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    assert runtime_precision(BertEmbedder(tiny_bert()).fit(TOY)) == ("bf16" if is_able else "f32")
+    expected = "bf16" if _openvino.gains_by_bfloat16() else "f32"
+    assert runtime_precision(BertEmbedder(tiny_bert()).fit(TOY)) == expected
 
 
 @pytest.mark.parametrize(("wrong", "expected"), [(["bf16"], "f32"), (["bf16", "f32"], None)])
