@@ -61,7 +61,7 @@ class BertEmbedder(TextTransformer[BertModel, NoRecord]):
         The empty string turns the default prompt off.
     precision : {"auto", "float32"}, default="auto"
         "auto" computes in bfloat16 if this CPU gains by it and a trial text comes out within 2.5%
-        of its float32 result. That takes about half the time, and changes a row by about 1% of its
+        of its float32 result. That can halve the time, and changes a row by about 1% of its
         length. "float32" always computes in full precision.
     $contextual
     verbose : bool, default=False
