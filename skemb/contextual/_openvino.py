@@ -50,11 +50,12 @@ def import_openvino() -> Any:
 
 
 def gains_by_bfloat16() -> bool:
-    """It takes instructions for it. Intel's are slower than float32, except for those of AMX."""
+    """The CPU needs instructions for it, and Intel's are slower than float32 without AMX."""
     openvino = import_openvino()
     core = openvino.Core()
     is_able = core.get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16
     is_intel = "Intel" in core.get_property("CPU", "FULL_DEVICE_NAME")
+    # Not `cpu_has`, which follows the features that an image may have pinned for numba.
     return is_able and (not is_intel or "+amx-bf16" in get_host_cpu_features().split(","))
 
 

@@ -8,6 +8,7 @@ from unittest import mock
 import numpy as np
 import pytest
 from joblib import cpu_count
+from llvmlite import binding
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV
@@ -74,7 +75,11 @@ def test_which_cpus_gain_by_bfloat16(openvino, monkeypatch, name, hint, features
 
 
 def test_the_precision_follows_the_cpu(openvino):
-    expected = "bf16" if _openvino.gains_by_bfloat16() else "f32"
+    core = openvino.Core()
+    is_able = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    is_intel = "Intel" in core.get_property("CPU", "FULL_DEVICE_NAME")
+    has_amx = binding.get_host_cpu_features().get("amx-bf16", False)
+    expected = "bf16" if is_able and (has_amx or not is_intel) else "f32"
     assert runtime_precision(BertEmbedder(tiny_bert()).fit(TOY)) == expected
 
 
